@@ -1,1 +1,1 @@
-"""Jinja templates: layout only. Decisions are made in `treecompile.targets`."""
+"""Jinja templates: layout only. Decisions are made in `treecompile.lowering`."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from treecompile.ir import Column, Condition, Kind, Model, Rule, Value
+from treecompile.ir import Column, Condition, Kind, Rule, Value
 from treecompile.ir.conditions import uncovered
 from treecompile.lowering import wording
 from treecompile.lowering.lowered import Lowered
@@ -79,8 +79,3 @@ def _leaves_some_out(column: Column, conditions: list[Condition]) -> bool:
     if column.kind is Kind.TEXT and not column.pooled:
         return any(map(rest.holds, column.values))
     return not rest.is_empty
-
-
-def rows_counted(model: Model) -> int | None:
-    """Every row reaches one leaf of each member, so the first will do."""
-    return sum(leaf.rows or 0 for leaf in model.members[0].leaves) if model.counted else None

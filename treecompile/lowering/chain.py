@@ -21,7 +21,7 @@ class Guard(NamedTuple):
     """Whether a missing value can get this far."""
 
 
-class Link(NamedTuple):
+class ChainLink(NamedTuple):
     """With guards and a position: answer. Guards alone open a block; a position alone ends it."""
 
     depth: int
@@ -30,15 +30,15 @@ class Link(NamedTuple):
     """Of the rule that answers."""
 
 
-def chain(model: Model) -> Iterator[Link]:
+def chain(model: Model) -> Iterator[ChainLink]:
     last = len(model.leaves) - 1
     if shape := as_tree(model):
         yield from _tree_chain(shape, last)
         return
     for position, rule in enumerate(model.rules[:last]):
         for case in rule.cases:
-            yield Link(0, tuple(Guard(test, True) for test in case), position)
-    yield Link(0, (), last)
+            yield ChainLink(0, tuple(Guard(test, True) for test in case), position)
+    yield ChainLink(0, (), last)
 
 
 class _Task(NamedTuple):
@@ -49,17 +49,17 @@ class _Task(NamedTuple):
     reach: Reach
 
 
-def _tree_chain(shape: Shape, default_position: int) -> Iterator[Link]:
+def _tree_chain(shape: Shape, default_position: int) -> Iterator[ChainLink]:
     tree, positions = shape
     sizes = _sizes(tree)
     stack = [_Task(0, 0, (), {})]
     while stack:
         index, depth, guards, reach = stack.pop()
         if index is None or isinstance(split := tree.nodes[index], Leaf):
-            yield Link(depth, guards, default_position if index is None else positions[index])
+            yield ChainLink(depth, guards, default_position if index is None else positions[index])
             continue
         if guards:
-            yield Link(depth, guards, None)
+            yield ChainLink(depth, guards, None)
             depth += 1
         arms = _arms(split, reach, sizes, depth)
         gaps = split.column not in reach or reach[split.column].missing

@@ -19,6 +19,11 @@ def interval(share: float, rows: int) -> tuple[float, float]:
     return max(0.0, (middle - margin) / (1 + pull)), min(1.0, (middle + margin) / (1 + pull))
 
 
+def rows_counted(model: Model) -> int | None:
+    """Every row reaches one leaf of each member, so the first will do."""
+    return sum(leaf.rows or 0 for leaf in model.members[0].leaves) if model.counted else None
+
+
 def counted_assessment(model: Model) -> Assessment | None:
     """An ensemble has none: it keeps its rows in bands of sums, which its cut-off may divide."""
     groups: list[tuple[int, tuple[int, ...]]] = []

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from treecompile.ir import Condition, Member, Model, RuleList, Split
 from treecompile.ir.logic import Reach, narrowed
 from treecompile.lowering import wording
-from treecompile.lowering.outline import figure
 
 _CANDIDATES_PER_RULE = 20
+"""Most of the heaviest leaves are like a heavier one, and are passed over."""
 
 
 class HeavyRule(NamedTuple):
@@ -30,18 +30,19 @@ def heaviest_rules(model: Model, most: int) -> list[HeavyRule]:
     so of the leaves that test the same first columns and pull the same way, one is kept.
     """
     weighed = (
-        (weight, -tree, position, rises)
+        (weight, -tree, position, rises)  # of equals, the earlier tree wins
         for tree, member in enumerate(model.members)
         for weight, position, rises in heapq.nlargest(most, _weights(member))
         if weight
     )
     kept: dict[object, HeavyRule] = {}
-    for _, negated, position, rises in heapq.nlargest(most * _CANDIDATES_PER_RULE, weighed):
-        member = model.members[-negated]
+    for _, negated_tree, position, rises in heapq.nlargest(most * _CANDIDATES_PER_RULE, weighed):
+        tree = -negated_tree
+        member = model.members[tree]
         conditions = _conditions(member, position)
         likeness = (frozenset(each.column for each in conditions[:2]), member.first_sum, rises)
         if likeness not in kept:
-            kept[likeness] = _worded(model, -negated, position, conditions)
+            kept[likeness] = _worded(model, tree, position, conditions)
         if len(kept) == most:
             break
     return list(kept.values())
@@ -53,7 +54,7 @@ def _weights(member: Member) -> Iterator[tuple[float, int, tuple[bool, ...]]]:
     masses = [sum(leaf.mass or (1,)) for leaf in member.leaves]
     total = sum(masses) or 1
     mean = [sum(map(mul, masses, own)) / total for own in zip(*numbers, strict=True)]
-    if member.leaves[0].mass is None:
+    if member.leaves[0].mass is None:  # with no rows counted, the distance alone is the weight
         total = 1
     for position, (own, mass) in enumerate(zip(numbers, masses, strict=True)):
         yield math.dist(own, mean) * mass / total, position, tuple(map(gt, own, mean))
@@ -63,10 +64,11 @@ def _worded(model: Model, tree: int, position: int, conditions: tuple[Condition,
     assert model.sum is not None
     member = model.members[tree]
     leaf = member.leaves[position]
-    tests = [test for each in conditions for test in wording.tests(each, model.column[each.column])]
     if isinstance(member.logic, RuleList):
         tests = wording.rule_tests(member.rules[position], model.column)
-    adds = [figure(float(f"{number:.3g}"), "+") for number in leaf.numbers]
+    else:
+        tests = wording.all_tests(conditions, model.column)
+    adds = [wording.figure(float(f"{number:.3g}"), "+") for number in leaf.numbers]
     if len(model.sum.base) > 1:
         pairs = zip(adds, leaf.numbers, model.classes[member.first_sum :], strict=False)
         adds = [f"{text} for {wording.plain(label)}" for text, number, label in pairs if number]
@@ -79,7 +81,7 @@ def _conditions(member: Member, position: int) -> tuple[Condition, ...]:
     if isinstance(member.logic, RuleList):
         return member.rules[position].conditions
     indexes = list(member.logic.leaf_positions())
-    if position == len(indexes):
+    if position == len(indexes):  # the default
         return ()
     reach: Reach = {}
     node = member.logic.nodes[0]

@@ -1,18 +1,31 @@
 """The one lowered form: the `model` that every template sees. docs/templates.md describes it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from treecompile.analysis.space import Space, intersection
-from treecompile.ir import Label, Leaf, Link, Member, Model, Outcome, RuleList, Scale, Split, Tree
+from treecompile.ir import (
+    Label,
+    Leaf,
+    Link,
+    Member,
+    Model,
+    Outcome,
+    Rule,
+    RuleList,
+    Scale,
+    Split,
+    Tree,
+)
 from treecompile.ir.columns import whole_if_possible
 from treecompile.ir.errors import OptionError
 from treecompile.ir.evaluator import reason_order
 from treecompile.lowering import sentences, wording
 from treecompile.lowering.comparisons import Comparison, lower_bound
 from treecompile.lowering.reading import small_letters
-from treecompile.lowering.rules import RuleView, addends, rules_of
+from treecompile.lowering.rules import RuleView, addends, check_can_be_worded, rules_of
 from treecompile.lowering.steps import ColumnView, Step, steps_of
 from treecompile.lowering.tables import Tables, tables_of
 from treecompile.passes import prediction_alone, simplify
@@ -66,12 +79,18 @@ class Lowered:
         self.training = model.training
         self.counted = model.counted
         self.is_card = model.is_card
+        self.is_ensemble = model.sum is not None and not model.is_card
         self.is_tree = model.sum is None and isinstance(model.logic, Tree)
         self.disjoint = not model.is_card and all(
             isinstance(member.logic, Tree) or member.logic.disjoint for member in model.members
         )
         self.columns = [ColumnView.of(column) for column in model.tested_columns]
         self._views = {view.name: view for view in self.columns}
+
+    @cached_property
+    def leaf_count(self) -> int:
+        """Of all the members, with their defaults."""
+        return sum(len(member.leaves) for member in self.ir.members)
 
     # In words
 
@@ -80,7 +99,7 @@ class Lowered:
         model = self.ir
         if model.is_card:
             return f"a scorecard of {wording.counted(len(model.members), 'rule')}"
-        leaves = sum(len(member.leaves) - bool(member.default) for member in model.members)
+        leaves = self.leaf_count - sum(member.default is not None for member in model.members)
         if model.sum:
             trees = wording.counted(len(model.members), "tree")
             return f"an ensemble of {trees} with {wording.counted(leaves, 'leaf', 'leaves')}"
@@ -90,13 +109,13 @@ class Lowered:
         return f"{rules} and a default" if model.default else rules
 
     @property
-    def counted_rows(self) -> str:
-        """What the rules' figures are of."""
-        return "training rows" if self.training else "counted rows"
+    def counted_row(self) -> str:
+        """What to call a row that the rules' figures are of."""
+        return "training row" if self.training else "counted row"
 
     @property
-    def declarations(self) -> list[str]:
-        return [sentences.declaration(column.ir) for column in self.columns]
+    def counted_rows(self) -> str:
+        return f"{self.counted_row}s"
 
     @property
     def assumptions(self) -> list[str]:
@@ -122,6 +141,8 @@ class Lowered:
 
     @cached_property
     def member_rules(self) -> list[list[RuleView]]:
+        if self.ir.sum:
+            check_can_be_worded(self.ir)
         return [rules_of(self.ir, member) for member in self.ir.members]
 
     @cached_property
@@ -129,6 +150,11 @@ class Lowered:
         if self.is_card:
             return [rules[0] for rules in self.member_rules]
         return [rule for rules in self.member_rules for rule in rules]
+
+    @property
+    def ir_rules(self) -> Sequence[Rule]:
+        """What each of `rules` puts into words. Not for an ensemble."""
+        return [member.rules[0] for member in self.ir.members] if self.is_card else self.ir.rules
 
     # As code
 
@@ -182,8 +208,7 @@ class Lowered:
     @cached_property
     def is_large(self) -> bool:
         """Whether it is an ensemble that code should hold as `tables`, and not as `terms`."""
-        leaves = sum(len(member.leaves) for member in self.ir.members)
-        return self.ir.sum is not None and not self.is_card and leaves > MOST_WRITTEN_LEAVES
+        return self.is_ensemble and self.leaf_count > MOST_WRITTEN_LEAVES
 
     @property
     def tables(self) -> Tables:
@@ -201,6 +226,7 @@ class Lowered:
 
 
 def _has_twin_leaves(model: Model) -> bool:
+    """Whether two leaves of one split give the same prediction."""
     assert isinstance(model.logic, Tree)
     nodes = model.logic.nodes
     for split in (node for node in nodes if isinstance(node, Split)):

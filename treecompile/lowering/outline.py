@@ -62,7 +62,7 @@ def outline(view: Lowered, most_nodes: int | None = None, most_depth: int | None
 def answer(model: Model, rule: RuleView) -> list[str]:
     """What a rule gives, and then its chance if the model ranks risk."""
     if rule.label is None:
-        return [figure(rule.numbers[0])]
+        return [wording.figure(rule.numbers[0])]
     if (chance := chance_of(model, rule)) is None or model.positive is None:
         return [wording.plain(rule.label)]
     stated = f"{wording.percent(chance)} chance of {wording.plain(model.positive)}"
@@ -74,14 +74,6 @@ def chance_of(model: Model, rule: RuleView) -> float | None:
     if model.positive is None or not rule.support:
         return None
     return rule.support.get(model.positive, 0) / sum(rule.support.values())
-
-
-def figure(number: float, sign: str = "") -> str:
-    """An amount or some points. One with more digits than anybody reads is rounded."""
-    digits = f"{number:{sign},.10g}" if number else "0"
-    if float(digits.replace(",", "")) == number:
-        return digits
-    return f"{float(f'{number:.6g}'):{sign},.10g}"
 
 
 def _unfolded(

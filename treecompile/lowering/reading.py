@@ -11,12 +11,14 @@ from treecompile.ir.cells import small_letter
 from treecompile.ir.errors import LimitError
 
 _PAST_LAST_CASED_LETTER = 0x20000
+TIME_OF_DAY = "(?:[T ,]+%[HI]:%M(?!.*%z).*)?"
+"""What may end a date format and be ignored. A zone may not, since it can change the day."""
 _GAP = "[-/., ]+"
 _MONTH = "%[mbB]"
 _USUAL_FORMAT = (
-    f"(%d{_GAP}{_MONTH}{_GAP}%Y|{_MONTH}{_GAP}%d{_GAP}%Y|%Y{_GAP}{_MONTH}{_GAP}%d)"
-    "([T ,]+%[HI]:%M(?!.*%z).*)?"
+    f"(%d{_GAP}{_MONTH}{_GAP}%Y|{_MONTH}{_GAP}%d{_GAP}%Y|%Y{_GAP}{_MONTH}{_GAP}%d)" + TIME_OF_DAY
 )
+"""One with separators and a full year. Its dates are read by their order alone."""
 _PATTERNS = {
     "Y": "(?<year>[0-9]{4})",
     "y": "(?<year>[0-9]{2})",
@@ -37,6 +39,7 @@ class DateReading(NamedTuple):
 
     @property
     def is_packed(self) -> bool:
+        """Whether two of its parts have no separator between them."""
         return re.search("[A-Za-z]{2}", self.layout.replace("T", " ")) is not None
 
     @property

@@ -55,8 +55,6 @@ class RuleView(NamedTuple):
 
 def rules_of(model: Model, member: Member) -> list[RuleView]:
     """In rule order, the default last."""
-    if model.sum and member is model.members[0]:  # before any of the work is done
-        _check_size(model)
     average = _rate(model, reduce(Leaf.plus, member.leaves)) if model.positive is not None else None
 
     @cache
@@ -75,14 +73,16 @@ def rules_of(model: Model, member: Member) -> list[RuleView]:
         if leaf.chances and model.positive is not None:
             chance = leaf.chances[model.class_index[model.positive]]
         rate = None if average is None else _rate(model, leaf)
+        # Training chose the rule for its rate, so the stated chance is the fairer figure there.
+        risk = chance if chance is not None and model.training else rate
+        tests = [test for condition in rule.conditions for test in worded(condition)]
+        if rule.choices:
+            tests += wording.choices(rule, model.column, alone=not rule.conditions)
         views.append(
             RuleView(
                 rule.number,
                 leaf.label,
-                [test for condition in rule.conditions for test in worded(condition)]
-                + (
-                    wording.choices(rule, model.column, not rule.conditions) if rule.choices else []
-                ),
+                tests,
                 _added(model, member, leaf) if model.sum else _decided(model, leaf),
                 leaf.rows,
                 right,
@@ -91,9 +91,7 @@ def rules_of(model: Model, member: Member) -> list[RuleView]:
                 tuple(map(whole_if_possible, leaf.numbers)),
                 chance,
                 rate,
-                _record(
-                    leaf, right, chance if chance is not None and model.training else rate, average
-                ),
+                _record(leaf, right, risk, average),
                 rule.columns,
                 rule.name,
             )
@@ -101,7 +99,7 @@ def rules_of(model: Model, member: Member) -> list[RuleView]:
     return views
 
 
-def _check_size(ensemble: Model) -> None:
+def check_can_be_worded(ensemble: Model) -> None:
     tests = 0
     for member in ensemble.members:
         tests += _tests_on_paths(member.logic)

@@ -47,6 +47,11 @@ class Check(NamedTuple):
     key_clauses: Clauses
     """The same as `clauses`, for text that has been folded unless its column is exact."""
 
+    @property
+    def gaps_remain(self) -> bool:
+        """The same as `gaps`, for code that puts in a column's stand-in as it reads a cell."""
+        return self.gaps and self.column.stand_in is None
+
     def with_empty_text(self) -> Clauses:
         """A text check's `key_clauses`, made to give the answer for a missing value on "" too."""
         own = self.key_clauses

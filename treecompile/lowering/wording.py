@@ -161,6 +161,14 @@ def amount(number: float) -> str:
     return f"{round(number, places):,.{max(0, places)}f}"
 
 
+def figure(number: float, sign: str = "") -> str:
+    """An amount or some points. One with more digits than anybody reads is rounded."""
+    digits = f"{number:{sign},.10g}" if number else "0"
+    if float(digits.replace(",", "")) == number:
+        return digits
+    return f"{float(f'{number:.6g}'):{sign},.10g}"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -49,6 +49,9 @@ def context(model: Lowered, syntax: Syntax) -> dict[str, Any]:
     def listed(values: Iterable[Native]) -> str:
         return ", ".join(map(syntax.literal, values))
 
+    def added(points: float) -> str:
+        return str(int(points)) if model.sum and model.sum.whole else syntax.literal(points)
+
     columns = model.ir.tested_columns
     dates = {column.name: date_reading(column) for column in columns if column.kind is Kind.DATE}
     return {
@@ -56,8 +59,10 @@ def context(model: Lowered, syntax: Syntax) -> dict[str, Any]:
         "test": test,
         "literal": syntax.literal,
         "listed": listed,
+        "added": added,
         "number_lines": number_lines,
         "kinds": {column.kind for column in columns},
+        "on_axis": any(column.kind is not Kind.TEXT for column in columns),
         "folds": any(column.kind is Kind.TEXT and not column.exact for column in columns),
         "small_letters": model.small_letters,
         "dates": dates,
@@ -95,8 +100,7 @@ def _alternatives(check: Check, variable: str, syntax: Syntax) -> list[str]:
         written = [[syntax.compare(each, variable, kind) for each in clause] for clause in clauses]
         return written[0] if len(written) == 1 else [_all_of(written)]
 
-    # A stand-in has replaced any missing value by the time that it is tested.
-    gaps, clauses = check.gaps and check.column.stand_in is None, check.key_clauses
+    gaps, clauses = check.gaps_remain, check.key_clauses
     if kind is Kind.TEXT:
         return present(check.with_empty_text() if gaps else clauses)
     if not gaps or clauses == (ALWAYS if check.missing else NEVER):

@@ -16,6 +16,7 @@ from treecompile.targets.environment import render
 
 _MOST_MOVES = 6
 _MOST_RULE_NUMBERS = 8
+_ONLY_READING_DIFFERS = "The rules agree, but the models read a column differently."
 
 
 class _Entry(NamedTuple):
@@ -124,7 +125,7 @@ def _headline(difference: Difference, effect: Effect | None) -> str:
         cases = wording.counted(len(difference.changes), "case")
         return f"The models differ in {cases}, and agree on every other row."
     if difference.complete:
-        return "The rules agree, but the models read a column differently."
+        return _ONLY_READING_DIFFERS
     if not differ(difference, effect):
         return "No difference was found within the work budget."
     shown = "those that hold rows of the data" if effect and effect.by_pair else "the first found"
@@ -190,7 +191,7 @@ def _numbered(numbers: Iterable[int], names: Mapping[int, str]) -> str:
 def _sum_headline(difference: SumDifference, effect: Effect | None) -> str:
     old, new = (Lowered(model).size for model in difference.models)
     if difference.same:
-        headline = "The rules agree, but the models read a column differently."
+        headline = _ONLY_READING_DIFFERS
     elif difference.of_cards:
         rules = wording.counted(len(difference.changes), "rule")
         what = rules if difference.changes else "their start, cut-off or scale"

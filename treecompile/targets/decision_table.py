@@ -27,7 +27,7 @@ def spreadsheet_text(value: Prediction) -> str:
 
 
 def write(target: Target, view: Lowered, options: OutputOptions) -> str:
-    if view.ir.sum is not None and not view.is_card:
+    if view.is_ensemble:
         raise OptionError(
             f"A decision table holds one tree, rule list or scorecard, and this is {view.size}. "
             "Use --to html for a summary, or --to rules."
@@ -55,16 +55,17 @@ def _markdown_text(text: str) -> str:
 def _table(
     view: Lowered, shown: Callable[[Prediction], str], self_contained: bool
 ) -> list[list[str]]:
-    model = view.ir
-    rules = [member.rules[0] for member in model.members] if view.is_card else model.rules
+    model, rules = view.ir, view.ir_rules
     names = list(dict.fromkeys(test.column for rule in rules for test in rule.conditions))
     figures, has_choices = _figures(model), any(rule.choices for rule in rules)
     gives = "points" if view.is_card and model.classes else model.target
-    before, after = ["name"] if model.rule_names else [], ["and also"] if has_choices else []
-    table = [["rule", *map(shown, [*before, *names, *after, gives, *figures])]]
+    inputs = ["name", *names] if model.rule_names else list(names)
+    if has_choices:
+        inputs.append("and also")
+    table = [["rule", *map(shown, [*inputs, gives, *figures])]]
     if model.sum:
-        start, tests = wording.literal(model.sum.base[0]), len([*before, *names, *after])
-        table.append(["start", *[""] * tests, start, *[""] * len(figures)])
+        start = wording.literal(model.sum.base[0])
+        table.append(["start", *[""] * len(inputs), start, *[""] * len(figures)])
     columns = model.column
     if self_contained:
         columns = {name: replace(column, stand_in=None) for name, column in columns.items()}
@@ -80,16 +81,15 @@ def _table(
             for test in rule.conditions
         }
         otherwise = " (otherwise)" if rule.is_default and not self_contained else ""
-        table.append(
-            [
-                f"{rule.number}{otherwise}",
-                *(shown(rule.name) for _ in before),
-                *(cells.get(name, "") for name in names),
-                *(" AND ".join(wording.choices(rule, columns, alone=True)) for _ in after),
-                shown(worded.prediction),
-                *(figure(rule.leaf, worded) for figure in figures.values()),
-            ]
-        )
+        row = [f"{rule.number}{otherwise}"]
+        if model.rule_names:
+            row.append(shown(rule.name))
+        row += (cells.get(name, "") for name in names)
+        if has_choices:
+            row.append(" AND ".join(wording.choices(rule, columns, alone=True)))
+        row.append(shown(worded.prediction))
+        row += (figure(rule.leaf, worded) for figure in figures.values())
+        table.append(row)
     return table
 
 

@@ -7,10 +7,11 @@ from treecompile.ir import Model
 from treecompile.ir.errors import OptionError
 from treecompile.ir.importance import importance
 from treecompile.lowering import wording
-from treecompile.lowering.card_outline import CardGroup, card_groups, rows_counted
+from treecompile.lowering.card_outline import CardGroup, card_groups
+from treecompile.lowering.counted import rows_counted
 from treecompile.lowering.ensemble_outline import heaviest_rules
 from treecompile.lowering.lowered import Lowered
-from treecompile.lowering.outline import OutlineNode, answer, figure, outline
+from treecompile.lowering.outline import OutlineNode, answer, outline
 from treecompile.lowering.rules import RuleView
 
 _SUMMARY_COLUMNS = 10
@@ -24,9 +25,9 @@ def draw(model: Model, most_lines: int | None = None, most_depth: int | None = N
     """`most_lines` bounds the lines for nodes and rules. An ensemble is always summarised."""
     view = Lowered(model)
     heading = f"{wording.plain(model.target)}: {view.size}"
-    if model.sum is None or model.is_card:
+    if not view.is_ensemble:
         rows = rows_counted(model)
-        heading += "" if rows is None else f", {wording.counted(rows, view.counted_rows[:-1])}"
+        heading += "" if rows is None else f", {wording.counted(rows, view.counted_row)}"
     if model.sum is None:
         lines = _tree(view, heading, most_lines, most_depth)
     elif most_depth is not None:
@@ -72,7 +73,7 @@ def _record(rule: RuleView) -> str:
 
 def _card(view: Lowered, most_lines: int | None) -> list[str]:
     assert view.ir.sum is not None
-    cells = [("Start at", "", figure(view.ir.sum.base[0]), "")]
+    cells = [("Start at", "", wording.figure(view.ir.sum.base[0]), "")]
     left_out = 0
     for group in card_groups(view):
         own = _group(group)
@@ -111,7 +112,7 @@ def _group(group: CardGroup) -> list[tuple[str, str, str, str]]:
     lines += [(values, points, "") for values, points in group.remarks if points]
     name = wording.name(group.columns[0]) if len(group.columns) == 1 else "together:"
     return [
-        ("" if at else name, tests, figure(points, "+"), record)
+        ("" if at else name, tests, wording.figure(points, "+"), record)
         for at, (tests, points, record) in enumerate(lines)
     ]
 

@@ -25,7 +25,7 @@ _LABEL_TYPES = {str: "string", int: "number", bool: "boolean"}
 def write(target: Target, model: Lowered, _options: object) -> str:
     if any(isinstance(label, int) and abs(label) >= 2**53 for label in model.classes):
         raise LimitError("JavaScript's numbers cannot hold this model's labels. Make them text.")
-    compare = partial(_compare, as_list=_leaves_one_value(model))
+    compare = partial(_compare, as_list=_narrows_to_one_value(model))
     return target.render(
         model,
         **context(model, _SYNTAX._replace(compare=compare)),
@@ -34,8 +34,11 @@ def write(target: Target, model: Lowered, _options: object) -> str:
     )
 
 
-def _leaves_one_value(model: Lowered) -> bool:
-    """Past a rule whose one test is `x !== "a"`, TypeScript rejects a test of `x` for "b"."""
+def _narrows_to_one_value(model: Lowered) -> bool:
+    """Past a rule whose one test is `x !== "a"`, TypeScript rejects a test of `x` for "b".
+
+    It does not narrow a type by `!["a"].includes(x)`, so such a model's tests are written so.
+    """
     lists = (each for each in model.ir.members if isinstance(each.logic, RuleList))
     cases = (case for member in lists for rule in member.rules[:-1] for case in rule.cases)
     alone = (case[0] for case in cases if len(case) == 1)

@@ -47,7 +47,7 @@ def write(target: Target, model: Lowered, _options: object) -> str:
     tables: list[str] = []
 
     def table(lists: Iterable[Sequence[float]], per_line: int) -> str:
-        """A stand-in for it, so that Black need not read it."""
+        """A placeholder, which is filled in after Black has run: it is slow over long text."""
         tables.append("\n".join(table_lines(lists, per_line)))
         return f'"""\ntable {len(tables) - 1}\n"""'
 
@@ -148,8 +148,7 @@ def _all_of(tests: list[list[str]]) -> str:
 
 def _test(check: Check, variable: str) -> list[str]:
     """The alternatives of which one must hold."""
-    # A stand-in has replaced any missing value by the time that it is tested.
-    gaps = check.gaps and check.column.stand_in is None
+    gaps = check.gaps_remain
     if check.column.kind is Kind.TEXT:
         return _present(check.with_empty_text() if gaps else check.key_clauses, variable)
     if check.column.kind is Kind.BOOLEAN and check.clauses not in (ALWAYS, NEVER):

@@ -78,12 +78,22 @@ _PYTHON_HARNESS = Program(
     "python/harness.py.j2", (sys.executable, "-I", "-S", "harness.py"), may_refuse=False
 )
 
-JSON = Target("json", "The model", "model.json", None, "saved", ReadBack(), True)
+JSON = Target("json", "The model", "model.json", None, "saved", ReadBack(), always_built=True)
 PYTHON = Target(
-    "python", "Python", "predictor.py", "python/module.py.j2", "python", _PYTHON_HARNESS, True
+    "python",
+    "Python",
+    "predictor.py",
+    "python/module.py.j2",
+    "python",
+    _PYTHON_HARNESS,
+    always_built=True,
 )
-RULES = Target("rules", "Rule text", "rules.txt", "rules/rules.txt.j2", None, ReadBack(), True)
-REPORT = Target("html", "Report", "report.html", "report/report.html.j2", "report", None, True)
+RULES = Target(
+    "rules", "Rule text", "rules.txt", "rules/rules.txt.j2", None, ReadBack(), always_built=True
+)
+REPORT = Target(
+    "html", "Report", "report.html", "report/report.html.j2", "report", always_built=True
+)
 LANGUAGES = (
     Target(
         "c",

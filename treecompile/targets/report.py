@@ -17,7 +17,7 @@ from treecompile.lowering import counted, wording
 from treecompile.lowering.card_outline import card_groups
 from treecompile.lowering.ensemble_outline import heaviest_rules
 from treecompile.lowering.lowered import Lowered
-from treecompile.lowering.outline import chance_of, class_shares, figure, outline
+from treecompile.lowering.outline import chance_of, class_shares, outline
 from treecompile.lowering.sentences import sample_number
 from treecompile.targets.environment import render
 from treecompile.targets.registry import JSON, TARGETS, Target, target_named
@@ -67,7 +67,7 @@ def notebook_html(model: Model) -> str:
     """A fragment with no script, whose styles reach nothing around it."""
     view = Lowered(model)
     context = _drawing(view, _NOTEBOOK_NODES, _NOTEBOOK_HEAVIEST_RULES)
-    shares = importance(model) if context["kind"] == "ensemble" else {}
+    shares = importance(model) if view.is_ensemble else {}
     return render("report/notebook.html.j2", model=view, importance=shares, **context)
 
 
@@ -75,7 +75,7 @@ def _drawing(view: Lowered, most_nodes: int, most_heavy: int) -> dict[str, Any]:
     model = view.ir
     context: dict[str, Any] = {
         "colour": _colours(model),
-        "figure": figure,
+        "figure": wording.figure,
         "amount": wording.amount,
         "interval": counted.interval,
         "chance_of": chance_of,
@@ -152,8 +152,7 @@ def _risk(model: Model) -> dict[str, Any]:
 def _code(view: Lowered, options: OutputOptions) -> dict[str, str]:
     """The files of a built folder, unless they are too long to read."""
     code: dict[str, str] = {}
-    is_ensemble = view.ir.sum is not None and not view.is_card
-    if is_ensemble or len(view.rules) > _CODE_UP_TO_LEAVES:
+    if view.is_ensemble or len(view.rules) > _CODE_UP_TO_LEAVES:
         return code
     for target in TARGETS:
         if target.always_built and target.runs_as and target is not JSON:
@@ -164,9 +163,8 @@ def _code(view: Lowered, options: OutputOptions) -> dict[str, str]:
 
 def _module(view: Lowered) -> str | None:
     """The JavaScript output, to stand in a <script> and answer for the form."""
-    is_ensemble = view.ir.sum is not None and not view.is_card
-    most_leaves = _CODE_UP_TO_LEAVES if is_ensemble else _FORM_UP_TO_LEAVES
-    if not view.columns or sum(len(member.leaves) for member in view.ir.members) > most_leaves:
+    most_leaves = _CODE_UP_TO_LEAVES if view.is_ensemble else _FORM_UP_TO_LEAVES
+    if not view.columns or view.leaf_count > most_leaves:
         return None
     with suppress(LimitError):
         # Nothing in a model may end the element, wherever the module has put it.

@@ -40,7 +40,7 @@ _HOW_TO_EDIT = (
 
 
 def workbook_of(view: Lowered) -> bytes:
-    if view.ir.sum is not None and not view.is_card:
+    if view.is_ensemble:
         raise OptionError(
             f"A workbook holds one tree, rule list or scorecard, and this is {view.size}. "
             "Use --to html for a summary, or --to rules."

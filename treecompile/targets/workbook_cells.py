@@ -28,8 +28,7 @@ class Field(NamedTuple):
 
 
 def fields_of(view: Lowered) -> list[Field]:
-    model = view.ir
-    rules = [member.rules[0] for member in model.members] if view.is_card else model.rules
+    model, rules = view.ir, view.ir_rules
     numbers = [rule.number for rule in rules]
     fields = [Field(words.RULE, "key", NUMBER, numbers)]
     # A card's order only settles ties between reasons, and the last digit of a sum.

@@ -1,1 +1,1 @@
-"""SQL: a chained CASE expression or a sum of them, or a whole statement round some."""
+"""SQL: a chained CASE expression or a sum of them, alone or in a SELECT or a view."""

@@ -8,7 +8,7 @@ from treecompile.ir.errors import LimitError, OptionError
 from treecompile.lowering.lowered import Lowered
 from treecompile.targets.registry import Target
 from treecompile.targets.sql.dialects import DIALECTS
-from treecompile.targets.sql.statement import Query, selected_expressions
+from treecompile.targets.sql.statement import SqlWriter, selected_expressions
 
 _JINJA_WOULD_CHANGE = re.compile(r"\{(?=[{%#])|(?<=[%#])\}|\r")
 
@@ -36,8 +36,8 @@ def write(target: Target, model: Lowered, options: OutputOptions) -> str:
 def _select(model: Lowered, adapter: str, options: OutputOptions) -> str:
     dialect = DIALECTS[adapter]
     marker = token_hex()  # no name or value can hold it
-    sql = Query(model, dialect, options, selected_expressions(model, dialect, options))
-    text = _JINJA_WOULD_CHANGE.sub(lambda found: f"{{{{ {found[0]!r} }}}}", sql.select(marker))
+    writer = SqlWriter(model, dialect, options, selected_expressions(model, dialect, options))
+    text = _JINJA_WOULD_CHANGE.sub(lambda found: f"{{{{ {found[0]!r} }}}}", writer.select(marker))
     return text.replace(marker, "{{ relation }}")
 
 

@@ -1,4 +1,4 @@
-"""Writes an expression, or the SELECT or view round some."""
+"""Writes one expression, or a SELECT or a view of several."""
 
 import re
 from collections import Counter
@@ -60,14 +60,14 @@ def selected_expressions(
 def statement(
     target: Target, model: Lowered, options: OutputOptions, selected: Mapping[str, Output]
 ) -> str:
-    query = Query(model, DIALECTS[str(target.dialect)], options, selected)
+    writer = SqlWriter(model, DIALECTS[str(target.dialect)], options, selected)
     if options.table is None:
-        return query.expression()
-    view = None if options.view is None else query.names.table(options.view)
-    return query.select(query.names.table(options.table), view)
+        return writer.expression()
+    view = None if options.view is None else writer.names.table(options.view)
+    return writer.select(writer.names.table(options.table), view)
 
 
-class Query:
+class SqlWriter:
     """Good for one `expression` or `select`."""
 
     def __init__(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from treecompile.ir import Column, cells
 from treecompile.ir.errors import LimitError
+from treecompile.lowering.reading import TIME_OF_DAY
 from treecompile.targets.environment import render
 from treecompile.targets.sql import layout
 from treecompile.targets.sql.cases import too_large
@@ -18,7 +19,6 @@ _SQLITE = DIALECTS["sqlite"]
 _MOST_COLUMNS = 2_000
 _PARTS = {"d": "day", "m": "month", "b": "month", "B": "month", "y": "year", "Y": "year"}
 _WIDTHS = {"d": 2, "m": 2, "b": 3, "y": 2, "Y": 4}
-_TIME = "(?:[T ,]+%[HI]:%M(?!.*%z).*)?"
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
@@ -71,8 +71,8 @@ def number_shapes(column: Column) -> dict[int, list[str]]:
 def date_layout(column: Column) -> DateLayout | None:
     if not column.date_format:
         return None
-    code = "%([dmbByY])"
-    match = re.fullmatch(f"{code}([-/., ]*){code}([-/., ]*){code}{_TIME}", column.date_format)
+    code, gap = "%([dmbByY])", "([-/., ]*)"
+    match = re.fullmatch(f"{code}{gap}{code}{gap}{code}{TIME_OF_DAY}", column.date_format)
     codes, separators = (match.groups()[::2], match.groups()[1::2]) if match else ((), ())
     parts = [_PARTS[each] for each in codes]
     if len(set(parts)) < 3 or not (all(separators) or (not any(separators) and "B" not in codes)):
