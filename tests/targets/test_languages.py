@@ -30,9 +30,22 @@ from tests.support.models import (
 )
 from tests.support.programs import FORMS, assert_verified, frozen_models, require_tools, written_as
 from tests.support.servers import require
+from tests.support.shown_models import fork
 from treecompile import LimitError
 from treecompile.common.options import OutputOptions
-from treecompile.ir import Column, Kind, Leaf, Member, Model, OneOf, Range, Rule, RuleList
+from treecompile.ir import (
+    Column,
+    Kind,
+    Leaf,
+    Member,
+    Model,
+    OneOf,
+    Range,
+    Rule,
+    RuleList,
+    Sum,
+    Tree,
+)
 from treecompile.lowering.lowered import Lowered
 from treecompile.passes import simplify
 from treecompile.targets.registry import LANGUAGES, PYTHON, target_named
@@ -120,6 +133,19 @@ def test_users_text_stays_text(target):
     model = Model("*/ \\u000a", texts, columns, (Member(RuleList(tuple(rules)), Leaf("a")),))
     assert_verified(model, target)
     assert target is not JAVASCRIPT or not re.search("</script|<!--", target.write(model))
+
+
+def test_a_columns_table_in_c_takes_no_name_of_ours():
+    """A column's table is its name in capitals, then _BINS or _CUTS."""
+    names, trees = ("first", "idle", "text"), []
+    for name in names:
+        split = fork(OneOf(name, frozenset({"a"})), 1, 2)
+        trees.append(Member(Tree((split, Leaf(numbers=(1.0,)), Leaf(numbers=(2.0,))))))
+    columns = tuple(Column(name, Kind.TEXT, ("a", "b")) for name in names)
+    model = Model("y", (), columns, tuple(trees), Sum((0.0,)))
+    with written_as("masks"):
+        assert "MASKS" in C.write(model)
+        assert_verified(model, C)
 
 
 PLANTED = [
