@@ -68,6 +68,18 @@ def test_a_wrong_code_in_an_output_is_caught(target):
     assert verified(Lowered(LIST), {target.file: text.replace("Thin", "Fat")}, None).failures
 
 
+def test_diff_compares_the_code_of_every_rule_that_a_list_and_a_card_share(cli, tmp_path):
+    (tmp_path / "list.txt").write_text(
+        'RULE 1 "Thin file" IF months < 12 THEN late is "yes"\n'
+        'RULE 2 "Poor" IF income < 2000 THEN late is "yes" OTHERWISE late is "no"'
+    )
+    (tmp_path / "card.txt").write_text(CARD_TEXT)
+    printed = cli("diff", "list.txt", "card.txt", status=1).stdout
+    assert [line for line in printed.splitlines() if "eason code" in line] == [
+        'The reason code of rule 2 was "Poor", and is now "2".'
+    ]
+
+
 def test_predict_and_diff_give_the_codes(cli, tmp_path):
     (tmp_path / "rows.csv").write_text("months,accounts,income\n3,,1500\n70,3,9500\n20,1,3000\n")
     edited = LIST_TEXT.replace("Thin file", "New").replace("< 12", "< 24")

@@ -83,15 +83,19 @@ def _on_names(old: Model, new: Model) -> Iterator[str]:
     """Names change no prediction, but they are the reason codes."""
     if not (old.rule_names or new.rule_names):
         return
-    before, after = ({n for m in x.members for n in m.rule_numbers} for x in (old, new))
-    if old.is_card or new.is_card:  # a card's defaults are no rules
-        before, after = ({m.rule_numbers[0] for m in x.members} for x in (old, new))
-    renamed = [n for n in sorted(before & after) if old.reason_code(n) != new.reason_code(n)]
+    in_both = sorted(_rule_numbers(old) & _rule_numbers(new))
+    renamed = [n for n in in_both if old.reason_code(n) != new.reason_code(n)]
     for number in renamed[:_MOST_MOVES]:
         was, now = (wording.literal(model.reason_code(number)) for model in (old, new))
         yield f"The reason code of rule {number} was {was}, and is now {now}."
     if others := renamed[_MOST_MOVES:]:
         yield f"Reason codes also differ in {_numbered(others, {})}."
+
+
+def _rule_numbers(model: Model) -> set[int]:
+    if model.is_card:  # its members' defaults are no rules
+        return {member.rule_numbers[0] for member in model.members}
+    return {number for member in model.members for number in member.rule_numbers}
 
 
 def _on_rows(effect: Effect | None, new: Model) -> Iterator[str]:
