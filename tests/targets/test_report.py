@@ -17,7 +17,7 @@ from treecompile.ir.from_json import from_json
 from treecompile.ir.to_json import to_json
 from treecompile.lowering.counted import in_bands, interval, risk_groups
 from treecompile.targets.registry import JSON, REPORT
-from treecompile.targets.report_charts import gains_chart
+from treecompile.targets.report_charts import gains_chart, size_chart
 from treecompile.targets.report_verdict import verdict_of
 
 
@@ -130,5 +130,13 @@ def test_the_table_is_named_and_quality_is_drawn_against_size():
     assert from_json(JSON.write(model)) == (model, [])
     page = REPORT.write(model)
     assert "9 rows of <bdi>&lt;loans&gt;.csv</bdi>" in page
-    assert "<title>3 leaves: 80%</title>" in page
+    assert "<title>At most 3 leaves: 80%</title>" in page
     assert 'id="size"' not in REPORT.write(bushy_tree(3))
+
+
+def test_the_size_chart_names_each_limit_marks_the_models_own_and_magnifies_no_noise():
+    sizes = ((2, 0.7001), (3, 0.7004), (6, 0.6998))
+    chart = size_chart(replace(RISK, training=replace(RISK.training, by_size=sizes)))
+    assert [text for _, text in chart.x_ticks] == ["2", "3", "6"]
+    assert [mark.hollow for mark in chart.marks] == [True, False, True]
+    assert [text for _, text in chart.y_ticks] == ["0.64", "0.66", "0.68", "0.70", "0.72"]

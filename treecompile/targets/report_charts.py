@@ -9,6 +9,8 @@ from treecompile.lowering.counted import RiskGroup, in_bands, joined
 from treecompile.lowering.wording import counted, percent
 
 _MOST_CURVE_POINTS = 200
+_LEAST_QUALITY_SPAN = 0.05
+"""On a shorter axis, a difference that is only noise would fill the chart."""
 _SHARES = [(step / 4, percent(step / 4)) for step in range(5)]
 
 
@@ -19,6 +21,8 @@ class Mark(NamedTuple):
     span: tuple[float, float] | None = None
     """Its interval, in y."""
     hollow: bool = False
+    label: str = ""
+    """Written above it."""
 
 
 class Chart(NamedTuple):
@@ -73,34 +77,32 @@ def calibration_chart(bands: list[RiskGroup]) -> Chart | None:
 
 
 def size_chart(model: Model) -> Chart | None:
-    """Held-out quality at each size that the learner tried. Each step across doubles the size."""
+    """Held-out quality under each limit on size that the learner tried, in equal steps across."""
     points = sorted(model.training.by_size) if model.training else []
     if len(points) < 2:
         return None
     quality = "R²" if not model.classes else "Accuracy" if model.positive is None else "AUC"
-    written = percent if quality == "Accuracy" else "{:.3g}".format
     is_tree = model.sum is None and isinstance(model.logic, Tree)
     noun, nouns = ("leaf", "leaves") if is_tree else ("rule", "rules")
-    ticks = _round_numbers(min(y for _, y in points), max(y for _, y in points))
-    doublings = max(points[-1][0] - 1, 1).bit_length()
+    own_size = len(model.members) if model.sum else len(model.leaves)
+    best = max(value for _, value in points)
+    ticks = _round_numbers(min(best - _LEAST_QUALITY_SPAN, *(value for _, value in points)), best)
 
     def up(value: float) -> float:
         return (value - ticks[0]) / (ticks[-1] - ticks[0])
 
-    marks = [
-        Mark(math.log2(max(x, 1)) / doublings, up(y), f"{counted(x, noun, nouns)}: {written(y)}")
-        for x, y in points
-    ]
-    powers = range(0, doublings + 1, 1 + doublings // 8)
-    return Chart(
-        nouns.capitalize(),
-        quality,
-        [(power / doublings, f"{2**power:,}") for power in powers],
-        [(up(tick), written(tick)) for tick in ticks],
-        [(mark.x, mark.y) for mark in marks],
-        marks,
-        diagonal=False,
-    )
+    def written(value: float, places: int) -> str:
+        return percent(value) if quality == "Accuracy" else f"{value:.{places}f}"
+
+    marks, x_ticks = [], []
+    for position, (limit, value) in enumerate(points):
+        across, label = (position + 0.5) / len(points), written(value, 3)
+        title = f"At most {counted(limit, noun, nouns)}: {label}"
+        marks.append(Mark(across, up(value), title, hollow=limit != own_size, label=label))
+        x_ticks.append((across, f"{limit:,}"))
+    y_ticks = [(up(tick), written(tick, 2)) for tick in ticks]
+    curve = [(mark.x, mark.y) for mark in marks]
+    return Chart(f"Most {nouns} allowed", quality, x_ticks, y_ticks, curve, marks, diagonal=False)
 
 
 def _round_numbers(low: float, high: float) -> list[float]:
