@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from datetime import date, datetime, time
 
@@ -126,3 +127,54 @@ def test_an_ods_workbook_is_read(tmp_path):
         file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         file.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
     assert table_in(tmp_path / "t.ods")[:2] == (["x", "y"], [["1.125", "a"], ["2", "b"]])
+
+
+def rewritten(path, change):
+    """The workbook with each part's XML changed, as another program might have written it."""
+    with zipfile.ZipFile(path) as file:
+        parts = {name: change(file.read(name).decode()) for name in file.namelist()}
+    with zipfile.ZipFile(path, "w") as file:
+        for name, text in parts.items():
+            file.writestr(name, text)
+    return path
+
+
+def strict(xml):
+    for usual, own in (
+        ("spreadsheetml/2006/main", "spreadsheetml/main"),
+        ("officeDocument/2006/relationships", "officeDocument/relationships"),
+    ):
+        xml = xml.replace(f"schemas.openxmlformats.org/{usual}", f"purl.oclc.org/ooxml/{own}")
+    return xml
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        strict,
+        lambda xml: re.sub(r' r="\w+"', "", xml),
+        lambda xml: re.sub(r'<dimension ref=".*?"', '<dimension ref="A1"', xml),
+    ],
+    ids=["strict", "no addresses", "a wrong size"],
+)
+def test_other_programs_ways_of_writing_a_sheet(tmp_path, change):
+    path = rewritten(workbook(tmp_path / "t.xlsx", Data=ROWS), change)
+    assert table_in(path) == (ROWS[0], ROWS[1:], "")
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_text_is_read_as_it_was_typed(tmp_path, inline):
+    texts = ["a\rb", "a\x0bb", "_x000D_", "x005F_", " <&> "]
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"constant_memory": inline}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", *texts])
+        sheet.write_rich_string(len(texts) + 1, 0, "two ", book.add_format({"bold": True}), "fonts")
+    assert table_in(tmp_path / "t.xlsx")[1] == [[text] for text in [*texts, "two fonts"]]
+
+
+def test_dates_count_from_the_workbooks_own_epoch(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"date_1904": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "x")
+        sheet.write_column(1, 0, [date(2021, 3, 4), 1e12], book.add_format({"num_format": 14}))
+    assert table_in(tmp_path / "t.xlsx", header_row=1)[1] == [["2021-03-04"], ["#VALUE!"]]

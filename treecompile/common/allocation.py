@@ -1,4 +1,4 @@
-"""Keeps the garbage collector out of the way while a large model is built."""
+"""Keeps the garbage collector out of the way while many small objects are made."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A forest is millions of objects with no cycles. Scanning them doubles the time."""
+    """A forest or a sheet is a great many objects with no cycles. Scans would double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -5,13 +5,14 @@ import polars as pl
 from treecompile.common.options import ReadOptions
 from treecompile.data.batch import Batch, Source, numbered
 from treecompile.data.formats.header import find_header, head_rows
-from treecompile.data.formats.sheets import Sheet, load_sheet
+from treecompile.data.formats.sheets import Sheet, load_bare_values
+from treecompile.ir.errors import DataError, TreecompileError
 
 _SAVE = "In a spreadsheet program, open and save the workbook."
 
 
 def read_workbook(name: str, content: bytes, options: ReadOptions) -> Source:
-    sheet = load_sheet(name, content, options.sheet)
+    sheet = _load(name, content, options.sheet)
     notes = []
     if options.sheet is None and len(sheet.names) > 1:
         # The first is often a cover sheet. So whatever message names the table names the way out.
@@ -38,6 +39,17 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Source:
     elif len(sheet.formulas) > 1 and all(sheet.numbers[at][row] == 0 for row, at in sheet.formulas):
         notes.append(f"Every formula holds 0, as if none had been worked out. {_SAVE}")
     return Source(name, header.headings, iter([batch]), False, notes=notes + header.notes)
+
+
+def _load(name: str, content: bytes, wanted: str | None) -> Sheet:
+    from treecompile.data.formats.xlsx import is_xlsx, load_xlsx  # openpyxl is slow to import
+
+    try:
+        return (load_xlsx if is_xlsx(content) else load_bare_values)(name, content, wanted)
+    except (TreecompileError, MemoryError):
+        raise
+    except Exception:  # the libraries let out whatever a damaged file makes them trip over
+        raise DataError(f"{name} is a damaged workbook, or another kind of archive.") from None
 
 
 def _unsaved(name: str, sheet: Sheet, names: dict[int, str], start: int) -> dict[str, str]:
