@@ -1,5 +1,7 @@
 """What a column is taken to mean, and the messages for files that cannot be trusted."""
 
+from pathlib import Path
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -180,12 +182,41 @@ def test_rare_values_are_pooled_and_the_model_stays_small():
         ("+1 -1", ["+1", "-1"]),
         ("01 02", ["01", "02"]),
         ("NA + -", ["+", "-", "NA"]),
+        ('"1,0" "2,0"', [1, 2]),
+        ("0.000 1.000", [0, 1]),
+        ('"1,000" "2,000"', ["1,000", "2,000"]),
+        ("500 1.000", ["1.000", "500"]),
+        ("1 1e99999999999999999999", ["1", "1e99999999999999999999"]),
     ],
 )
 def test_labels_keep_their_type(learn, cells, classes):
     assert repr(
         learn("x,y\n" + "".join(f"{at},{cell}\n" for at, cell in enumerate(cells.split()))).classes
     ) == repr(classes)
+
+
+def test_a_numbered_class_is_one_class_however_it_is_written(learn):
+    model = learn("x,y\na,1\nb,2\na,1\nb,2\n")
+    cells = ["1,0", "01", "1.0", "1e0", "3", "3.0", "\uff0d4"]
+    figures = model.evaluate([{"x": "a", "y": cell} for cell in cells])
+    assert figures["classes"] == [1, 2, 3, -4]
+    assert [row[0] for row in figures["confusion"]] == [4, 0, 2, 1]
+
+
+@pytest.mark.parametrize("command", [["evaluate"], ["diff", EXAMPLES / "tennis_model"]])
+def test_a_repeated_header_is_not_counted_as_a_wrong_answer(cli, command):
+    Path("t.csv").write_text(TENNIS + TENNIS)
+    message = cli(*command, EXAMPLES / "tennis_model", "t.csv", status=2).stderr
+    assert "row 16 repeats the header" in message
+
+
+def test_verify_does_not_count_blank_rows(cli):
+    Path("t.csv").write_text(TENNIS + ",,,,,\n")
+    padded, clean = (
+        cli("verify", EXAMPLES / "tennis_model", data).stdout
+        for data in ("t.csv", EXAMPLES / "tennis.csv")
+    )
+    assert padded == clean
 
 
 def test_an_unknown_name_suggests_the_nearest(learn):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,9 @@ UNKNOWN = ("", "?")
 _MAX_NUMBERED_CLASSES = 100
 _FEW_CLASSES = 10
 MAX_AMOUNT = 1e100
+_MAX_INTEGER = 1e15
 _NUMBER = re.compile(rf"{PLAIN_NUMBER}|-?[0-9]+,[0-9]+")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 class Labels(NamedTuple):
@@ -69,8 +70,8 @@ def is_amount(counts: Mapping[str, int], rows: int) -> bool:
     """Whether a target holds fractions, or too many different numbers to be names of classes."""
     cells = {text for raw in counts if (text := tidy(raw)).lower() not in MISSING_MARKERS}
     if cells and all(map(_NUMBER.fullmatch, cells)):
-        numbers = {_decimal(text) for text in cells}
-        if any(number != number.to_integral_value() for number in numbers):
+        numbers = {_number(text) for text in cells}
+        if any(number % 1 > 0 for number in numbers):
             return True
         many = len(numbers) > min(_MAX_NUMBERED_CLASSES, max(_FEW_CLASSES, rows / 2))
         return many and not _are_codes(cells)
@@ -88,8 +89,8 @@ def read_amounts(raw: RawColumn, column: Column) -> NDArray[np.float64]:
     return amounts
 
 
-def _decimal(text: str) -> Decimal:
-    return Decimal(text.replace(",", "."))
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def _are_codes(cells: Iterable[str]) -> bool:
@@ -97,11 +98,24 @@ def _are_codes(cells: Iterable[str]) -> bool:
     return any(re.match(r"\+|0\d", text) for text in cells)
 
 
+def integer_label(text: str) -> int | None:
+    """The whole number that a class cell spells. `1,000` could be either of two, so it is none."""
+    if not _NUMBER.fullmatch(text) or ("," in text and _THOUSANDS.fullmatch(text)):
+        return None
+    number = _number(text)
+    return int(number) if number.is_integer() and abs(number) < _MAX_INTEGER else None
+
+
 def _integers(cells: Mapping[str, str]) -> dict[str, int]:
-    numbers = {raw: _decimal(text) for raw, text in cells.items()}
-    if _are_codes(cells.values()) or any(number.adjusted() >= 15 for number in numbers.values()):
+    """Empty unless every label is surely a whole number. Beside `500`, `1.000` may not be 1."""
+    texts = cells.values()
+    in_doubt = any(map(str.isdecimal, texts)) and any(map(_THOUSANDS.fullmatch, texts))
+    if in_doubt or _are_codes(texts):
         return {}
-    return {raw: int(number) for raw, number in numbers.items()}
+    labels = {
+        raw: label for raw, text in cells.items() if (label := integer_label(text)) is not None
+    }
+    return labels if len(labels) == len(cells) else {}
 
 
 def _texts(

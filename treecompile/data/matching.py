@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,12 @@ from treecompile.common.threads import in_parallel
 from treecompile.data.axes import AMBIGUOUS_NUMBER, read_axis
 from treecompile.data.batch import Batch, Source
 from treecompile.data.kinds import Typing
-from treecompile.data.labels import UNKNOWN, read_amounts
+from treecompile.data.labels import UNKNOWN, integer_label, read_amounts
 from treecompile.data.numbers import NumberStyle
 from treecompile.data.raw import RawColumn
 from treecompile.data.roles import find_column
 from treecompile.data.spellings import encode, loose_key, tidy
+from treecompile.data.stray_rows import refuse_repeated_header
 from treecompile.data.typed import OTHER_CODE, Cells, Table
 from treecompile.ir import Column, Kind, Label, Model
 from treecompile.ir.cells import MISSING_MARKERS, as_text
@@ -26,7 +26,7 @@ from treecompile.ir.errors import DataError, LimitError, did_you_mean
 from treecompile.ir.limits import MAX_CLASSES
 
 
-def require_column(name: str, source: Source, need: str) -> str:
+def _required_column(name: str, source: Source, need: str) -> str:
     found = find_column(name, source.header, source.name)
     if found is None:
         raise DataError(
@@ -42,7 +42,7 @@ class Matcher:
         self._columns = [options.applied_to_column(column) for column in columns]
         self._source = source
         self.names = {
-            c.name: require_column(c.name, source, "which the model tests") for c in columns
+            c.name: _required_column(c.name, source, "which the model tests") for c in columns
         }
         self._unseen: dict[str, tuple[int, str]] = {}
 
@@ -91,7 +91,7 @@ class AmountMatcher:
     """Reads the column that a model's amounts are compared with."""
 
     def __init__(self, source: Source, options: ReadOptions, target: str) -> None:
-        self.name = require_column(target, source, "which should hold the true amounts")
+        self.name = _required_column(target, source, "which should hold the true amounts")
         self._source, self._options = source, options
         self._column: Column | None = None
 
@@ -107,8 +107,9 @@ class LabelMatcher:
     """Reads a class column as a model's classes, adding any that the model lacks."""
 
     def __init__(self, model: Model, source: Source, options: ReadOptions, target: str) -> None:
-        self.name = require_column(target, source, "which should hold the classes")
+        self.name = _required_column(target, source, "which should hold the classes")
         self.classes: list[Label] = list(model.classes)
+        self._source = source
         self._type = type(model.classes[0])
         self._known = {as_text(label): index for index, label in enumerate(model.classes)}
         if self._type is bool:
@@ -122,6 +123,8 @@ class LabelMatcher:
 
     def read(self, batch: Batch) -> NDArray[np.intp]:
         """Each row's index in `classes`; -1 where its class is unknown."""
+        if not self._source.typed:
+            refuse_repeated_header(batch)  # it would count as a row that the model got wrong
         values, _, codes = RawColumn(batch.column(self.name)).distinct
         return np.array([self._index(value) for value in values], dtype=np.intp).take(codes)
 
@@ -134,15 +137,17 @@ class LabelMatcher:
         text = tidy(cell)
         if text in UNKNOWN or (self._type is not str and text.lower() in MISSING_MARKERS):
             return -1
-        if text not in self._known:
+        label = self._typed(text)
+        if (spelling := as_text(label)) not in self._known:
             if len(self.classes) >= MAX_CLASSES:
                 raise LimitError(f'"{self.name}" has more than {MAX_CLASSES:,} classes, the limit.')
-            self._known[text] = len(self.classes)
-            self.classes.append(self._typed(text))
-        return self._known[text]
+            self._known[spelling] = len(self.classes)
+            self.classes.append(label)
+        return self._known[spelling]
 
     def _typed(self, text: str) -> Label:
         if self._type is bool and text.lower() in ("true", "false"):
             return text.lower() == "true"
-        is_integer = loose_key(text).removeprefix("-").isdecimal()
-        return int(Decimal(text)) if self._type is int and is_integer else text
+        if self._type is int and (number := integer_label(loose_key(text))) is not None:
+            return number
+        return text

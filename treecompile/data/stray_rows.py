@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.data.batch import Batch
+from treecompile.data.batch import Batch, Source
 from treecompile.ir.errors import DataError
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totaal|totale)\b.{0,12}", re.I)
@@ -18,6 +18,13 @@ _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totaal|totale
 def without_blank_rows(batch: Batch) -> Batch:
     blank = blank_rows(batch)
     return batch.take(np.delete(np.arange(batch.frame.height), blank)) if len(blank) else batch
+
+
+def filled_rows(source: Source) -> Source:
+    """A file's blank row is no case to decide."""
+    if source.typed:
+        return source
+    return replace(source, batches=map(without_blank_rows, source.batches))
 
 
 def blank_rows(batch: Batch) -> NDArray[np.intp]:
