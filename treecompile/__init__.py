@@ -1,4 +1,4 @@
-"""Learn a decision tree from a table, and compile it to plain Python, IF-THEN rules and SQL."""
+"""Learn a decision from a table, and compile it to plain code, IF-THEN rules and SQL."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -68,8 +69,8 @@ class Build:
     test: Any = None
     recount: Any = None
     names: Any = None
-    progress: Callable[[str], None] = field(default=lambda _: None)
     keep: Any = None
+    progress: Callable[[str], None] = field(default=lambda _: None)
 
     def run(self) -> Built:
         from treecompile.lowering.lowered import Lowered
@@ -100,7 +101,7 @@ class Build:
     def _path(self) -> str | None:
         return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else None
 
-    @property
+    @cached_property
     def _from_model(self) -> bool:
         from treecompile.frontends.loading import looks_like_model
 
@@ -274,13 +275,13 @@ def build(
         learning,
         reading,
         OutputOptions(package=package, title=title),
-        None if output is None else Path(output),
-        as_names(dialect),
-        as_names(language),
-        force,
-        test,
-        recount,
-        names,
+        output=None if output is None else Path(output),
+        dialects=as_names(dialect),
+        languages=as_names(language),
+        force=force,
+        test=test,
+        recount=recount,
+        names=names,
         keep=keep,
     ).run()
     made = built.made

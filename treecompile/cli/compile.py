@@ -68,13 +68,14 @@ def run(
     """
     if (to is None) == (template is None):
         raise OptionError("Give either --to FORMAT or --template FILE.")
-    for_data = False
+    # --table names the table that the SQL reads, or the one in the database of --data, or both.
+    table_is_data = False
     if recount is not None:
-        from treecompile.data.locations import is_database
+        from treecompile.data.locations import database_kind
 
-        for_data = bool(is_database(recount)) and reading.query is None
+        table_is_data = database_kind(recount) is not None and reading.query is None
     is_sql = to in ("sql", "dbt")
-    table = None if for_data and not is_sql else reading.table
+    table = None if table_is_data and not is_sql else reading.table
     selected = cast("Select | list[Select]", select or "prediction")
     options = OutputOptions(table, view, selected, pairs("--column", columns), name_case)
     if not is_sql and (dialect or options != OutputOptions()):
@@ -84,7 +85,7 @@ def run(
     for option, value, its_output in (("--package", package, "java"), ("--title", title, "html")):
         if value is not None and to != its_output:
             raise OptionError(f"{option} goes with --to {its_output}.")
-    if to == WORKBOOK and str(output or "-") == "-" and sys.stdout.isatty():
+    if to == WORKBOOK and not console.is_file(output) and sys.stdout.isatty():
         raise OptionError("A workbook cannot be printed. Name its file: -o rules.xlsx")
     target = None if to in (None, WORKBOOK) else target_named(str(to), dialect)
     with console.writing(output, [model, template, recount, names], force):
@@ -93,7 +94,7 @@ def run(
             from treecompile.analysis import ordering
 
             loaded = ordering.ordered(loaded)
-        of_data = reading if for_data else replace(reading, table=None)
+        of_data = reading if table_is_data else replace(reading, table=None)
         made = revised(loaded, of_data, cutting_off, recount)
         console.notes(made.notes)
         content: str | bytes

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from treecompile.common.files import refuse_to_overwrite, replacing
 from treecompile.common.secrets import redacted
@@ -101,9 +101,14 @@ def notes(texts: Iterable[str]) -> None:
         say(f"Note: {text}")
 
 
+def is_file(output: Path | None) -> TypeGuard[Path]:
+    """Whether `-o` names a file, and not standard output."""
+    return output is not None and str(output) != "-"
+
+
 def result(content: str | bytes, output: Path | None = None) -> None:
     """In UTF-8 whatever the locale, as a file would be."""
-    if output is not None and str(output) != "-":
+    if is_file(output):
         with replacing(output) as scratch:
             scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         return

@@ -72,7 +72,7 @@ NameCaseOption: TypeAlias = Annotated[
 ]
 
 
-def _text(metavar: str, help_text: str) -> Any:
+def _option(metavar: str, help_text: str) -> Any:
     return Option(metavar=metavar, help=help_text)
 
 
@@ -89,7 +89,7 @@ def _share_option(help_text: str) -> Any:
 
 def _cutting_off(
     positive: Annotated[
-        str | None, _text("LABEL", "The class to flag. Default: the rarer.")
+        str | None, _option("LABEL", "The class to flag. Default: the rarer.")
     ] = None,
     cutoff: Annotated[float | None, _share_option("Flag from this chance up, such as 30%.")] = None,
     flag_rate: Annotated[float | None, _share_option("Flag at most this share of rows.")] = None,
@@ -109,7 +109,7 @@ _Columns: TypeAlias = list[str] | None
 def _learning(
     *,
     target: Annotated[
-        str | None, _text("COLUMN", "The class or amount to predict. Default: the last column.")
+        str | None, _option("COLUMN", "The class or amount to predict. Default: the last column.")
     ] = None,
     algorithm: Annotated[
         Algorithm, Option(help="auto is id3 below 30 rows, and compact from there.")
@@ -118,45 +118,48 @@ def _learning(
         Goal, Option(help="auto is risk where one of two classes is under a third of the rows.")
     ] = "auto",
     criterion: Annotated[Criterion, Option(help="How splits are ranked.")] = "gain",
-    max_depth: Annotated[int | None, _text("N", "At most N tests on a path, or in a rule.")] = None,
+    max_depth: Annotated[
+        int | None, _option("N", "At most N tests on a path, or in a rule.")
+    ] = None,
     max_leaves: Annotated[
-        int | None, _text("N", "The best model of at most N leaves or rules.")
+        int | None, _option("N", "The best model of at most N leaves or rules.")
     ] = None,
-    min_rows: Annotated[int, _text("N", "At least N training rows in each leaf or rule.")] = 1,
-    ignore: Annotated[_Columns, _text("COLUMN", "Leave a column out. Repeatable.")] = None,
+    min_rows: Annotated[int, _option("N", "At least N training rows in each leaf or rule.")] = 1,
+    ignore: Annotated[_Columns, _option("COLUMN", "Leave a column out. Repeatable.")] = None,
     include: Annotated[
-        _Columns, _text("COLUMN", "Keep an identifier or a date that would be left out.")
+        _Columns, _option("COLUMN", "Keep an identifier or a date that would be left out.")
     ] = None,
-    categorical: Annotated[_Columns, _text("COLUMN", "Read a column as text.")] = None,
-    number: Annotated[_Columns, _text("COLUMN", "Read a column as numbers.")] = None,
+    categorical: Annotated[_Columns, _option("COLUMN", "Read a column as text.")] = None,
+    number: Annotated[_Columns, _option("COLUMN", "Read a column as numbers.")] = None,
     cutting_off: CutoffOptions,
     increasing: Annotated[
-        _Columns, _text("COLUMN", "The chance or amount never falls as this rises.")
+        _Columns, _option("COLUMN", "The chance or amount never falls as this rises.")
     ] = None,
     decreasing: Annotated[
-        _Columns, _text("COLUMN", "The chance or amount never rises as this does.")
+        _Columns, _option("COLUMN", "The chance or amount never rises as this does.")
     ] = None,
     time: Annotated[
-        str | None, _text("COLUMN", "Measure on the latest rows by this, and never test it.")
+        str | None, _option("COLUMN", "Measure on the latest rows by this, and never test it.")
     ] = None,
     group: Annotated[
-        str | None, _text("COLUMN", "Keep the rows that share this in one fold.")
+        str | None, _option("COLUMN", "Keep the rows that share this in one fold.")
     ] = None,
     weight: Annotated[
-        str | None, _text("COLUMN", "The column that holds each row's weight.")
+        str | None, _option("COLUMN", "The column that holds each row's weight.")
     ] = None,
     class_weight: Annotated[
-        list[str] | None, _text("balanced|LABEL=W", "What it costs to miss a class. Repeatable.")
+        list[str] | None, _option("balanced|LABEL=W", "What it costs to miss a class. Repeatable.")
     ] = None,
     base_points: Annotated[
-        float | None, _text("N", "A scorecard's points at --base-odds. Default: 500.")
+        float | None, _option("N", "A scorecard's points at --base-odds. Default: 500.")
     ] = None,
-    base_odds: Annotated[float | None, _text("N", "Odds of N to 1. Default: 1.")] = None,
+    base_odds: Annotated[float | None, _option("N", "Odds of N to 1. Default: 1.")] = None,
     doubling_points: Annotated[
-        float | None, _text("N", "The points that double the odds. Default: 20.")
+        float | None, _option("N", "The points that double the odds. Default: 20.")
     ] = None,
     points_for: Annotated[
-        str | None, _text("LABEL", "The class whose odds rise with points. Default: the positive.")
+        str | None,
+        _option("LABEL", "The class whose odds rise with points. Default: the positive."),
     ] = None,
 ) -> LearnOptions:
     given = {**locals(), "class_weight": _class_weights(class_weight)}
@@ -165,25 +168,25 @@ def _learning(
 
 def _reading(
     encoding: EncodingOption = None,
-    sheet: Annotated[str | None, _text("NAME", "A workbook's sheet. Default: the first.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "A workbook's sheet. Default: the first.")] = None,
     separator: Annotated[
-        str | None, _text("MARK", 'What divides the cells, such as ";", "tab" or " ".')
+        str | None, _option("MARK", 'What divides the cells, such as ";", "tab" or " ".')
     ] = None,
     no_header: Annotated[
         bool, Option("--no-header", help="The first row is data. Columns are x1, x2 and so on.")
     ] = False,
-    header_row: Annotated[int | None, _text("N", "The row that holds the column names.")] = None,
+    header_row: Annotated[int | None, _option("N", "The row that holds the column names.")] = None,
     date_format: Annotated[
-        str | None, _text("FORMAT", "How dates are written, such as %d/%m/%Y.")
+        str | None, _option("FORMAT", "How dates are written, such as %d/%m/%Y.")
     ] = None,
     decimal: Annotated[DecimalMark, Option(help="The decimal mark.")] = "auto",
     text_case: Annotated[
         TextCase, Option(help="Whether text that differs in case is one value.")
     ] = "auto",
     table: Annotated[
-        str | None, _text("NAME", "A database table, as TABLE or SCHEMA.TABLE.")
+        str | None, _option("NAME", "A database table, as TABLE or SCHEMA.TABLE.")
     ] = None,
-    query: Annotated[str | None, _text("SQL", "A query that gives a database's rows.")] = None,
+    query: Annotated[str | None, _option("SQL", "A query that gives a database's rows.")] = None,
 ) -> ReadOptions:
     return ReadOptions(**locals())
 
@@ -192,7 +195,7 @@ EngineOption: TypeAlias = Annotated[
     Engine, Option(help="Where a file's rows are counted. auto is duckdb above 1 GB.")
 ]
 MemoryLimitOption: TypeAlias = Annotated[
-    str | None, _text("SIZE", "DuckDB's memory, such as 4GB. Default: 1GB.")
+    str | None, _option("SIZE", "DuckDB's memory, such as 4GB. Default: 1GB.")
 ]
 
 _GROUPS: dict[Any, Callable[..., Any]] = {
@@ -235,8 +238,10 @@ def pairs(option: str, items: list[str] | None) -> dict[str, str]:
 
 
 def _class_weights(items: list[str] | None) -> Literal["balanced"] | dict[Label, float] | None:
-    if not items or items == ["balanced"]:
-        return "balanced" if items else None
+    if not items:
+        return None
+    if items == ["balanced"]:
+        return "balanced"
     try:
         return {label: float(weight) for label, weight in pairs("--class-weight", items).items()}
     except ValueError:

@@ -38,9 +38,9 @@ def run(
         loaded = console.open_model(model, reading.encoding, names)
         with open_rows(data, reading) as source:
             predictions = Predictions(loaded, source, reading, explain, console.doing)
-            if output is None or str(output) == "-":
+            if console.is_file(output):
+                predictions.write(output)
+            else:
                 for block in predictions.csv_blocks():
                     console.result(block)
-            else:
-                predictions.write(output)
     console.notes(predictions.notes)

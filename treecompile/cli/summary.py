@@ -6,6 +6,7 @@ from treecompile.common.options import ID3_BELOW_ROWS, LearnOptions
 from treecompile.data.training import SHOWN_UNLABELLED, Reading
 from treecompile.ir import Kind, Model
 from treecompile.ir.cells import as_text
+from treecompile.ir.errors import shortened
 from treecompile.ir.importance import importance
 from treecompile.lowering import verdict, wording
 from treecompile.scoring.scorer import Scored
@@ -16,11 +17,12 @@ _SHOWN_LINES = 45
 
 
 def of_build(built: Built, options: LearnOptions) -> str:
-    model, _, _, reading, counted = built.made
-    parts = [draw(model, _SHOWN_LINES), verdict.on_unseen_rows(model)]
+    model, reading, counted = built.made.model, built.made.reading, built.made.counted
+    drawing, figures = draw(model, _SHOWN_LINES), verdict.on_unseen_rows(model)
+    parts = [drawing, figures]
     if reading:
-        parts[0] = algorithm(model, options) + parts[0]
-        parts = [_columns(reading, model), *parts, predictions(reading, model)]
+        learned = algorithm(model, options) + drawing
+        parts = [_columns(reading, model), learned, figures, predictions(reading, model)]
     if counted:
         heading = "On the counted rows, which flatter a model that was made from them:"
         parts.append(verdict.in_lines(heading, model, counted))
@@ -69,8 +71,8 @@ def predictions(reading: Reading, model: Model) -> str:
         shown = wording.plain(
             ", ".join(as_text(cell) for name, cell in cells if name != model.target)
         )
-        shown = shown if len(shown) <= 60 else shown[:57] + "..."
-        line = f"  {batch.locate(index).rpartition(', ')[2]}: {shown} → {wording.plain(prediction)}"
+        row = batch.locate(index).rpartition(", ")[2]
+        line = f"  {row}: {shortened(shown)} → {wording.plain(prediction)}"
         if model.sum is None:
             line += f"  (rule {model.outcomes[scored.positions[0][index]].number})"
         lines.append(line)

@@ -46,7 +46,7 @@ def run(
     Example: treecompile verify loans_model/model.json --dir loans_model
     """
     from treecompile.data.engines.relations import connect
-    from treecompile.data.locations import is_database
+    from treecompile.data.locations import database_kind
     from treecompile.data.sources import open_rows
     from treecompile.data.stray_rows import filled_rows
     from treecompile.lowering.lowered import Lowered
@@ -80,7 +80,7 @@ def run(
         ]
         verification.run_probes()
         if data is not None:
-            of_data = replace(reading, table=None) if db and not is_database(data) else reading
+            of_data = replace(reading, table=None) if db and not database_kind(data) else reading
             with open_rows(data, of_data) as source:
                 console.notes(verification.run_source(filled_rows(source)))
         if server and table:

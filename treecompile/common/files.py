@@ -52,11 +52,11 @@ def paths_matching(pattern: str) -> list[str]:
     return [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern)) or [pattern]
 
 
-def refuse_to_overwrite(inputs: Iterable[object], output: Path | None) -> None:
+def refuse_to_overwrite(inputs: Iterable[object], output: Path) -> None:
     """An input may be a path, a pattern, `-`, a built folder, or no file at all."""
     patterns = (os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike))
-    for path in chain.from_iterable(map(paths_matching, patterns)) if output else ():
+    for path in chain.from_iterable(map(paths_matching, patterns)):
         if os.path.isdir(path):
             path = os.path.join(path, "model.json")
-        if output and same_file("/dev/stdin" if path == "-" else path, output):
+        if same_file("/dev/stdin" if path == "-" else path, output):
             raise OutputError(f"{output} is also an input. Choose another output path.")

@@ -81,16 +81,17 @@ class LearnOptions(CutoffOptions):
         super().__post_init__()
         _check_choice("algorithm", self.algorithm, get_args(Algorithm))
         _check_choice("goal", self.goal, get_args(Goal))
+        _check_choice("criterion", self.criterion, get_args(Criterion))
         if self.time is not None and self.group is not None:
             raise OptionError("--time and --group each choose the held-out rows. Give one of them.")
         for name, least in (("base_points", -1e6), ("base_odds", 1e-6), ("doubling_points", 1)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and least <= float(value) <= 1e6):
                 raise OptionError(f"{flag(name)} must be a number from {least:g} to a million.")
-        _check_choice("criterion", self.criterion, get_args(Criterion))
-        for name in ("max_depth", "max_leaves", "min_rows"):
-            if getattr(self, name) is not None or name == "min_rows":
+        for name in ("max_depth", "max_leaves"):
+            if getattr(self, name) is not None:
                 _check_size(name, getattr(self, name))
+        _check_size("min_rows", self.min_rows)
         for name in ("target", "weight", "time", "group"):
             if not isinstance(getattr(self, name), str | Integral | None):
                 raise OptionError(f"{name} must be the name of a column of the table.")

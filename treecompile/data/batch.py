@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir.errors import DataError
+from treecompile.ir.errors import DataError, LimitError
+from treecompile.ir.limits import MAX_COLUMNS
 
 if TYPE_CHECKING:
     from treecompile.data.engines.relations import Relation
@@ -53,8 +54,8 @@ class Batch:
 
     def spread(self, most: int) -> "Batch":
         """At most this many of the rows, from all through the batch."""
-        height = self.frame.height
-        return self.take(np.arange(min(most, height)) * height // max(1, min(most, height)))
+        taken = min(most, self.frame.height)
+        return self.take(np.arange(taken) * self.frame.height // max(1, taken))
 
     @contextmanager
     def naming(self, column: str) -> Iterator[None]:
@@ -63,6 +64,11 @@ class Batch:
             yield
         except CellError as error:
             raise DataError(f'{self.locate(error.index)}, column "{column}": {error}') from None
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise LimitError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
 
 
 def numbered(name: str, numbers: Sequence[int] | NDArray[Any]) -> Callable[[int], str]:

@@ -18,16 +18,16 @@ from treecompile.ir.cells import as_text
 from treecompile.ir.errors import DataError
 
 _NAME = "the table"
+_locate = numbered(_NAME, range(sys.maxsize))
 
 
 def read_frame(data: Any, only: Collection[str] = ()) -> Source:
     """Rows are numbered from 0 in messages, as Python numbers them."""
     pandas = sys.modules.get("pandas")
-    locate = numbered(_NAME, range(sys.maxsize))
     if isinstance(data, Batch):
         batch = data
     elif isinstance(data, pl.DataFrame | pl.LazyFrame):
-        batch = Batch(data.lazy().collect(), locate)
+        batch = Batch(data.lazy().collect(), _locate)
     elif pandas and isinstance(data, pandas.DataFrame):
         _check_distinct(map(str, data.columns))
         given = [data[key] for key in _needed(list(data.columns), only)]
@@ -39,10 +39,10 @@ def read_frame(data: Any, only: Collection[str] = ()) -> Source:
             and each.dtype.name in ("object", "category")
             and column.dtype == pl.String
         )
-        batch = Batch(_frame(columns, len(data)), locate, numbers=_numbers_among(objects))
+        batch = Batch(_frame(columns, len(data)), _locate, numbers=_numbers_among(objects))
     elif hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", (0, 0))) == 2:
         _check_distinct(getattr(data, "column_names", ()))
-        batch = Batch(pl.DataFrame(data), locate)
+        batch = Batch(pl.DataFrame(data), _locate)
     else:
         records: list[Any] = list(data) if isinstance(data, Iterable) else [None]
         if isinstance(data, Mapping) or not all(isinstance(row, Mapping) for row in records):
@@ -50,7 +50,7 @@ def read_frame(data: Any, only: Collection[str] = ()) -> Source:
                 f"Cannot read a {type(data).__name__} as a table. Give a path, a pandas, Polars "
                 "or Arrow table, or a list of dicts (one row is a list of one)."
             )
-        batch = batch_of_records(records, _needed(keys_of(records), only), locate)
+        batch = _batch_of_records(records, _needed(keys_of(records), only))
     return Source(_NAME, {name: name for name in batch.frame.columns}, iter([batch]), typed=True)
 
 
@@ -69,31 +69,25 @@ def keys_of(records: Iterable[Mapping[Any, Any]]) -> list[Any]:
     return list(dict.fromkeys(chain.from_iterable(records)))
 
 
-def batch_of_records(
-    records: Sequence[Mapping[Any, Any]], keys: Sequence[Any], locate: Callable[[int], str]
-) -> Batch:
+def _batch_of_records(records: Sequence[Mapping[Any, Any]], keys: Sequence[Any]) -> Batch:
     absent: dict[str, str] = {}
     wanted = set(keys)
     for index, record in enumerate(records):
         if not record.keys() >= wanted:
             for key in wanted - record.keys():
                 problem = f'has no key "{key}". Write null or None for a missing value.'
-                absent.setdefault(str(key), f"{locate(index)} {problem}")
+                absent.setdefault(str(key), f"{_locate(index)} {problem}")
     _check_distinct(map(str, keys))
     cells = [[record.get(key) for record in records] for key in keys]
-    return _batch_of_objects(list(map(str, keys)), cells, len(records), locate, absent)
+    return _batch_of_objects(list(map(str, keys)), cells, len(records), absent)
 
 
 def _batch_of_objects(
-    names: Sequence[str],
-    cells: Sequence[list[Any]],
-    rows: int,
-    locate: Callable[[int], str],
-    absent: Mapping[str, str],
+    names: Sequence[str], cells: Sequence[list[Any]], rows: int, absent: Mapping[str, str]
 ) -> Batch:
     columns = list(map(series_of, names, cells))
     return Batch(
-        _frame(columns, rows), locate, absent, _numbers_among(zip(columns, cells, strict=True))
+        _frame(columns, rows), _locate, absent, _numbers_among(zip(columns, cells, strict=True))
     )
 
 
@@ -132,9 +126,8 @@ def series_of(name: str, values: list[Any]) -> pl.Series:
             whole = all(issubclass(each, Integral) for each in types)
             exact_to = 2**63 if whole else 2**53
             if all(v is None or isinstance(v, float) or abs(float(v)) < exact_to for v in values):
-                return _converted(
-                    name, values, *((int, pl.Int64) if whole else (float, pl.Float64))
-                )
+                convert, kind = (int, pl.Int64) if whole else (float, pl.Float64)
+                return _converted(name, values, convert, kind)
         return _converted(name, values, as_text, pl.String)
     except (UnicodeError, OverflowError) as error:
         raise DataError(f'Column "{name}" holds a value that cannot be read: {error}.') from None
@@ -168,7 +161,6 @@ def named_columns(data: Any, names: Sequence[str]) -> Batch:
 
     A frame that has them all is taken by name, and anything else by position.
     """
-    locate = numbered(_NAME, range(sys.maxsize))
     if hasattr(data, "columns") or (
         isinstance(data, list) and data and isinstance(data[0], Mapping)
     ):
@@ -179,13 +171,13 @@ def named_columns(data: Any, names: Sequence[str]) -> Batch:
         data = data.toarray() if hasattr(data, "toarray") else data
         array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
         cells = list(array.T) if array.ndim == 2 else []
-        places = [str(index) for index in range(len(cells))]
+        headings = [str(index) for index in range(len(cells))]
         if array.dtype.kind in "biuf":
-            batch = Batch(pl.DataFrame(list(map(pl.Series, places, cells))), locate)
+            batch = Batch(pl.DataFrame(list(map(pl.Series, headings, cells))), _locate)
         else:
-            batch = _batch_of_objects(places, [each.tolist() for each in cells], 0, locate, {})
+            batch = _batch_of_objects(headings, [each.tolist() for each in cells], 0, {})
     if batch.frame.columns == [""] or batch.frame.width != len(names):
         raise DataError(f"Expected a table of {len(names)} columns, such as {names[0]}.")
     renamed = dict(zip(batch.frame.columns, names, strict=True))
     numbers = {renamed[name]: series for name, series in batch.numbers.items()}
-    return Batch(batch.frame.rename(renamed), locate, numbers=numbers)
+    return Batch(batch.frame.rename(renamed), _locate, numbers=numbers)

@@ -6,12 +6,16 @@ from typing import Any, Literal
 
 from treecompile.ir.errors import OptionError
 
-_SCHEMES = {"postgresql": "postgres", "postgres": "postgres", "mysql": "mysql", "mariadb": "mysql"}
-
 Database = Literal["postgres", "mysql", "duckdb", "sqlite", "spark"]
+_SCHEMES: dict[str, Database] = {
+    "postgresql": "postgres",
+    "postgres": "postgres",
+    "mysql": "mysql",
+    "mariadb": "mysql",
+}
 
 
-def is_database(data: Any) -> Database | None:
+def database_kind(data: Any) -> Database | None:
     if type(data).__module__.startswith("pyspark.sql"):
         return "spark"
     if not isinstance(data, str | os.PathLike):
@@ -21,7 +25,7 @@ def is_database(data: Any) -> Database | None:
             raise OptionError(
                 f"Cannot open {url[1]}:// addresses: only files, postgresql:// and mysql://."
             )
-        return "postgres" if _SCHEMES[url[1].lower()] == "postgres" else "mysql"
+        return _SCHEMES[url[1].lower()]
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return None
     with open(path, "rb") as file:

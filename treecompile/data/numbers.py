@@ -16,7 +16,6 @@ from treecompile.ir import Column, Kind, cells
 
 _WITH_A_POINT = ("$", "£", "¥", "₹")
 """Currencies that are written in front of a number with a decimal point."""
-_THOUSANDS_OR_FRACTION = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{2}"
 
 
 class WrittenNumbers:
@@ -99,9 +98,9 @@ class NumberStyle:
         """The cells such as `1.500`, which in a file like this may well be thousands."""
         if not self.may_group_with_points:
             return np.zeros(len(trimmed), dtype=bool)
-        return matching(
-            trimmed, _THOUSANDS_OR_FRACTION + ("[0-9]" if self.separator == ";" else "0")
-        )
+        # Semicolons go with decimal commas. Elsewhere, only a needless last zero raises the doubt.
+        last_digit = "[0-9]" if self.separator == ";" else "0"
+        return matching(trimmed, r"[+-]?[1-9][0-9]{0,2}\.[0-9]{2}" + last_digit)
 
 
 def plain_column(name: str, numbers: NDArray[np.float64]) -> Column:

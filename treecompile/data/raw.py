@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treecompile.common.threads import lazy_property
 from treecompile.data.batch import Batch, CellError
 from treecompile.ir.cells import MISSING_MARKERS, as_text
+from treecompile.ir.errors import shortened
 
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
@@ -25,8 +26,7 @@ class Distinct(NamedTuple):
         """About the first row that holds a bad value. `{}` in `problem` stands for the cell."""
         row = int(bad[self.codes].argmax())
         cell = self.values[int(self.codes[row])]
-        shown = cell if len(cell) <= 60 else cell[:57] + "..."
-        return CellError(row, problem.replace("{}", f'"{shown}"', 1))
+        return CellError(row, problem.replace("{}", f'"{shortened(cell)}"', 1))
 
 
 class RawColumn:

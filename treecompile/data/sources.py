@@ -8,18 +8,17 @@ from typing import Any
 
 from treecompile.common.options import ReadOptions
 from treecompile.data import stray_rows
-from treecompile.data.batch import Source
+from treecompile.data.batch import Source, check_width
 from treecompile.data.formats.files import open_files
 from treecompile.data.frames import read_frame
-from treecompile.data.locations import is_database
-from treecompile.ir.errors import LimitError, OptionError
-from treecompile.ir.limits import MAX_COLUMNS
+from treecompile.data.locations import database_kind
+from treecompile.ir.errors import OptionError
 
 
 @contextmanager
 def open_rows(data: Any, options: ReadOptions, only: Collection[str] = ()) -> Iterator[Source]:
     """`only` names the columns that are needed, to spare converting a frame's others."""
-    if is_database(data):
+    if database_kind(data):
         from treecompile.data.engines.relations import open_relation
 
         with open_relation(data, options) as relation:
@@ -34,8 +33,7 @@ def open_rows(data: Any, options: ReadOptions, only: Collection[str] = ()) -> It
         source = open_files(os.fspath(data), options)
     else:
         source = read_frame(data, only)
-    if len(source.header) > MAX_COLUMNS:
-        raise LimitError(
-            f"{source.name} has more than {MAX_COLUMNS:,} columns, which is the limit."
-        )
-    yield source if source.typed else replace(source, batches=stray_rows.checked(source.batches))
+    check_width(source.name, len(source.header))
+    if not source.typed:
+        source = replace(source, batches=stray_rows.refusing_totals(source.batches))
+    yield source

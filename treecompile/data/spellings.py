@@ -15,8 +15,8 @@ from treecompile.common.options import TextCase
 from treecompile.data.typed import FIRST_VALUE_CODE, MISSING_CODE, OTHER_CODE
 from treecompile.ir import Column, Kind
 
-POOL_ABOVE = 1_000
-POOL_KEEPS = 250
+_POOL_ABOVE = 1_000
+_POOL_KEEPS = 250
 _MANY_RARE_VALUES = 10
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _ENDING = re.compile(r"^(-?\d+)\.0+$|(\w)\.$")
@@ -86,8 +86,8 @@ def _kept_values(rows: Mapping[str, int], pool_rare: bool) -> list[str]:
         # In a column of codes, even a handful of rows are one family, booking or ticket.
         least = 10 if 2 * rare > len(values) else 3
         values = [value for value in values if rows[value] >= least]
-    if len(rows) > POOL_ABOVE:
-        commonest = sorted(values, key=lambda value: -rows[value])[:POOL_KEEPS]
+    if len(rows) > _POOL_ABOVE:
+        commonest = sorted(values, key=lambda value: -rows[value])[:_POOL_KEEPS]
         values = sorted(value for value in commonest if rows[value] > 1)
     return values
 

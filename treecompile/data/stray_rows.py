@@ -60,7 +60,7 @@ def refuse_repeated_header(batch: Batch) -> None:
         )
 
 
-def checked(batches: Iterator[Batch]) -> Iterator[Batch]:
+def refusing_totals(batches: Iterator[Batch]) -> Iterator[Batch]:
     """The same batches, unless they end in a totals row."""
     for batch, following in pairwise(chain(batches, [None])):
         assert batch is not None

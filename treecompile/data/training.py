@@ -152,7 +152,7 @@ def data_rows(source: Source, batch: Batch, last: bool) -> Batch:
     if batch.frame.height:
         stray_rows.refuse_repeated_header(batch)
         if last:
-            stray_rows.refuse_totals(batch)
+            stray_rows.refuse_totals(batch)  # again, since a sum shows only in the whole table
     return batch
 
 
@@ -267,17 +267,20 @@ def _text(
 def _axis(column: Column, values: NDArray[np.float64], profiler: Profiler) -> Profile:
     missing = np.isnan(values)
     gaps, unique = int(np.count_nonzero(missing)), None
-    if column.kind is Kind.NUMBER and gaps < len(values) and _are_unique(values[:_HEAD_ROWS]):
+    if (
+        column.kind is Kind.NUMBER
+        and gaps < len(values)
+        and _are_whole_and_unique(values[:_HEAD_ROWS])
+    ):
         present = values[~missing]
-        if _are_unique(present):
+        if _are_whole_and_unique(present):
             steps = np.diff(present)
             in_order = bool((steps > 0).all() or (steps < 0).all())
             unique = WholeNumbers(len(present), present.min(), present.max(), in_order)
     return profiler.axis(column, gaps, unique)
 
 
-def _are_unique(values: NDArray[np.float64]) -> bool:
-    """And whole."""
+def _are_whole_and_unique(values: NDArray[np.float64]) -> bool:
     present = values[~np.isnan(values)]
     whole = bool((present == np.floor(present)).all())
     return whole and pl.Series(present).n_unique() == len(present)

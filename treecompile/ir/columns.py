@@ -53,7 +53,7 @@ class Column:
     @cached_property
     def meanings(self) -> dict[str, str]:
         """The key of all the text that it knows → the value that this means; "" for missing."""
-        known = {"": "", **{value: value for value in self.values}, **self.spellings}
+        known = self._known_texts()
         meanings = {self.key(text): value for text, value in known.items()}
         for text, value in () if self.exact else sorted(known.items()):
             for form in _other_forms(text):
@@ -63,9 +63,12 @@ class Column:
     @property
     def folds_cleanly(self) -> bool:
         """Whether no two spellings with different meanings differ only in case and spaces."""
-        known = {"": "", **{value: value for value in self.values}, **self.spellings}
+        known = self._known_texts()
         by_key = {cells.fold(text): value for text, value in known.items()}
         return all(by_key[cells.fold(text)] == value for text, value in known.items())
+
+    def _known_texts(self) -> dict[str, str]:
+        return {"": "", **{value: value for value in self.values}, **self.spellings}
 
     def read(self, row: Mapping[str, Any]) -> Value | None:
         """The value that a row of raw cells holds here, or None when it is missing."""

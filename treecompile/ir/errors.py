@@ -44,6 +44,11 @@ class EngineError(TreecompileError):
     """A database cannot be reached, or refused a query."""
 
 
+def shortened(text: str, most: int = 60) -> str:
+    """A user's text, cut to fit in a message."""
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
 def did_you_mean(name: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence, with a leading space, that offers the nearest known name; or nothing."""
     from difflib import get_close_matches

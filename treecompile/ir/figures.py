@@ -20,7 +20,7 @@ class Ranking(NamedTuple):
 
 
 class Errors(NamedTuple):
-    """Of amounts."""
+    """How far predicted amounts are from the true ones."""
 
     rows: int
     r_squared: float | None

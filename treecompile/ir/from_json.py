@@ -237,12 +237,12 @@ def _unpacked(preorder: list[Any], shared: list[_Shared]) -> Tree:
     nodes: list[Node] = []
     orphans: list[int] = []  # from the end, a split's children are the last nodes with no parent
     for index in reversed(range(len(preorder))):
-        kind = shared[preorder[index]]
-        if isinstance(kind, Leaf):
-            nodes.append(kind)
+        node = shared[preorder[index]]
+        if isinstance(node, Leaf):
+            nodes.append(node)
         else:
-            require(len(kind) <= len(orphans), problem)
-            nodes.append(Split(tuple([Branch(test, orphans.pop()) for test in kind])))
+            require(len(node) <= len(orphans), problem)
+            nodes.append(Split(tuple([Branch(test, orphans.pop()) for test in node])))
         orphans.append(index)
     return Tree(tuple(reversed(nodes)))
 

@@ -25,7 +25,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def _decision(model: Model) -> dict[str, Any]:
-    members = _packed(model) if _is_large_ensemble(model) else _members(model)
+    if _is_large_ensemble(model):
+        members = _packed(model)
+    else:
+        members = {"members": [_member(model, member) for member in model.members]}
     return _present(
         target=model.target,
         classes=model.classes,
@@ -143,10 +146,6 @@ def _column(column: Column) -> dict[str, Any]:
     )
 
 
-def _members(model: Model) -> dict[str, Any]:
-    return {"members": [_member(model, member) for member in model.members]}
-
-
 def _is_large_ensemble(model: Model) -> bool:
     all_trees = all(isinstance(member.logic, Tree) for member in model.members)
     leaves = sum(len(member.leaves) for member in model.members)
@@ -159,19 +158,19 @@ def _packed(model: Model) -> dict[str, Any]:
     members = []
     for member in model.members:
         assert isinstance(member.logic, Tree)
-        kinds = (n if isinstance(n, Leaf) else n.conditions for n in member.logic.nodes)
+        nodes = (n if isinstance(n, Leaf) else n.conditions for n in member.logic.nodes)
         members.append(
             _present(
                 first_sum=member.first_sum or None,
-                preorder=[indexes.setdefault(kind, len(indexes)) for kind in kinds],
+                preorder=[indexes.setdefault(node, len(indexes)) for node in nodes],
                 default=member.default and _leaf(member.default),
             )
         )
     shared = [
-        _leaf(kind)
-        if isinstance(kind, Leaf)
-        else {"column": kind[0].column, "branches": [_test(model, test) for test in kind]}
-        for kind in indexes
+        _leaf(node)
+        if isinstance(node, Leaf)
+        else {"column": node[0].column, "branches": [_test(model, test) for test in node]}
+        for node in indexes
     ]
     return {"shared_nodes": shared, "members": members}
 

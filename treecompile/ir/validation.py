@@ -52,7 +52,6 @@ def validate(model: Model) -> None:
         else:
             _check_rules(member.logic)
         _check_leaves(member, model)
-    for member in model.members:
         may_have = model.sum is None and isinstance(member.logic, RuleList) and member.default
         require(may_have or not member.default_name, "only a list's default can have a name")
     require(model.sum is None or model.is_card or not model.rule_names, "its trees have names")

@@ -6,6 +6,7 @@
 from itertools import permutations
 
 from treecompile.ir import Branch, Leaf, Node, Range, Split, Tree
+from treecompile.ir.logic import are_opposites
 from treecompile.passes.likeness import Likeness
 
 
@@ -17,10 +18,6 @@ def join_cuts(tree: Tree, default: Leaf | None, likeness: Likeness) -> Tree:
     return tree if tuple(nodes) == tree.nodes else Tree.rooted(nodes)
 
 
-def _is_two_way(node: Split) -> bool:
-    return len(node.branches) == 2 and node.branches[0].condition == ~node.branches[1].condition
-
-
 def _joined(node: Node, nodes: list[Node], likeness: Likeness) -> Split | None:
     if isinstance(node, Leaf) or len(node.branches) != 2:
         return None
@@ -28,7 +25,9 @@ def _joined(node: Node, nodes: list[Node], likeness: Likeness) -> Split | None:
         leaf, inner = nodes[near.child], nodes[onward.child]
         if not (isinstance(leaf, Leaf) and isinstance(inner, Split)):
             continue
-        if inner.column != node.column or not (_is_two_way(node) and _is_two_way(inner)):
+        if inner.column != node.column:
+            continue
+        if not (are_opposites(node.conditions) and are_opposites(inner.conditions)):
             continue
         for far, rest in permutations(inner.branches):
             twin = nodes[far.child]

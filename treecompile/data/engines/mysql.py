@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -36,7 +37,8 @@ _TLS_MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY
 def _parameters(query: str) -> dict[str, str]:
     """One that is not known is refused: it may have been meant to protect the connection."""
     given = {name.lower().replace("-", "_"): value for name, value in parse_qsl(query)}
-    for name in given.keys() - set(_PARAMETERS):
+    if unknown := given.keys() - set(_PARAMETERS):
+        name = min(unknown)
         raise OptionError(
             f'A mysql:// address has no parameter "{name}".{did_you_mean(name, _PARAMETERS)} '
             f"It takes {', '.join(_PARAMETERS)}."
@@ -128,7 +130,7 @@ class MySql(Engine):
         )
         self.query(f"CREATE TEMPORARY TABLE {table} ({', '.join(columns)})")
         # MySQL has no NaN or infinity. The largest double is past the same thresholds.
-        largest = 1.7976931348623157e308
+        largest = sys.float_info.max
         storable = [
             c.fill_nan(None).clip(-largest, largest) if c.dtype == pl.Float64 else c for c in frame
         ]

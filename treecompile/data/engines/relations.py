@@ -11,7 +11,7 @@ from treecompile.common.options import ReadOptions
 from treecompile.common.secrets import passwords_in, redacted
 from treecompile.data.batch import Batch, Source, numbered
 from treecompile.data.engines.engine import Engine, Schema
-from treecompile.data.locations import is_database
+from treecompile.data.locations import database_kind
 from treecompile.data.raw import TEXT_TYPES
 from treecompile.ir.errors import OptionError
 from treecompile.targets.sql.dialects import DIALECTS
@@ -35,12 +35,12 @@ class Relation:
 
         texts = [name for name, kind in self.schema.items() if kind in TEXT_TYPES]
         header = {name: name for name in self.schema}
-        return Source(self.name, header, batches(), True, texts=texts, relation=self)
+        return Source(self.name, header, batches(), typed=True, texts=texts, relation=self)
 
 
 def connect(url: str) -> Engine:
-    """To a server."""
-    kind = is_database(url)
+    """Open a connection to a PostgreSQL or MySQL server."""
+    kind = database_kind(url)
     if kind not in ("postgres", "mysql"):
         raise OptionError(
             "--db takes an address such as postgresql://user@host/database or mysql://..."
@@ -62,7 +62,7 @@ def connect(url: str) -> Engine:
 
 @contextmanager
 def open_relation(data: Any, options: ReadOptions) -> Iterator[Relation]:
-    kind = is_database(data)
+    kind = database_kind(data)
     if kind == "spark":
         from treecompile.data.engines.spark import Spark
 

@@ -28,34 +28,28 @@ class Sqlite(Engine):
         self.query("SELECT * FROM described LIMIT 0")
         declared = self.query("SELECT name, upper(type) FROM pragma_table_info('described')")
         self.query("DROP VIEW described")
-        is_text = {
-            name: any(word in kind for word in ("CHAR", "CLOB", "TEXT")) for name, kind in declared
-        }
-        truths = {name for name, kind in declared if kind.startswith("BOOL")}
-        return {
-            name: (
-                pl.Boolean
-                if name in truths
-                else pl.String
-                if text and not all(is_text.values())
-                else pl.Object
-            )
-            for name, text in is_text.items()
-        }
+        schema = {name: _type_of(kind) for name, kind in declared}
+        if all(kind == pl.String for kind in schema.values()):
+            return dict.fromkeys(schema, pl.Object)
+        return schema
 
     def evaluate(self, frame: pl.DataFrame, expressions: Sequence[str]) -> list[Sequence[Any]]:
-        # SQLite has no NaN. What stands for one in an imported table is a marker.
-        columns = [
-            (
-                ["NA" if cell != cell else cell for cell in column.to_list()]
-                if column.dtype == pl.Float64
-                else (column.cast(pl.String) if column.dtype == pl.Date else column).to_list()
-            )
-            for column in frame
-        ]
         self.query("DROP TABLE IF EXISTS probes")
         self.query(f"CREATE TABLE probes ({', '.join(map(_quote, frame.columns))})")
         with self._explaining():
             insert = f"INSERT INTO probes VALUES ({', '.join('?' * frame.width)})"
-            self._connection.executemany(insert, zip(*columns, strict=True))
+            self._connection.executemany(insert, zip(*map(_storable, frame), strict=True))
         return self.query(selection(expressions, "probes", frame))
+
+
+def _type_of(declared: str) -> Any:
+    if declared.startswith("BOOL"):
+        return pl.Boolean
+    return pl.String if any(word in declared for word in ("CHAR", "CLOB", "TEXT")) else pl.Object
+
+
+def _storable(column: pl.Series) -> list[Any]:
+    if column.dtype == pl.Float64:
+        # SQLite has no NaN. What stands for one in an imported table is a marker.
+        return ["NA" if cell != cell else cell for cell in column.to_list()]
+    return (column.cast(pl.String) if column.dtype == pl.Date else column).to_list()

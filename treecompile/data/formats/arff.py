@@ -12,8 +12,7 @@ from typing import IO
 
 import polars as pl
 
-from treecompile.data.batch import Batch, Source
-from treecompile.data.formats.header import check_width
+from treecompile.data.batch import Batch, Source, check_width
 from treecompile.ir.errors import DataError
 
 _BATCH_CELLS = 1_000_000

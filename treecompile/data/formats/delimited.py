@@ -8,9 +8,9 @@ from typing import IO
 import numpy as np
 
 from treecompile.common.options import ReadOptions
-from treecompile.data.batch import Batch, Source, numbered
+from treecompile.data.batch import Batch, Source, check_width, numbered
 from treecompile.data.formats.blocks import MAX_LINE, Block, UnclosedQuoteError, blocks_of
-from treecompile.data.formats.header import Header, check_width, find_header, head_rows
+from treecompile.data.formats.header import Header, find_header, head_rows
 from treecompile.data.formats.separators import SPACES, guess_separator, named_separator
 from treecompile.ir.errors import DataError, LimitError
 
@@ -43,7 +43,9 @@ def read_delimited(name: str, text: IO[str], options: ReadOptions) -> Source:
         raise _unclosed(name, len(records) + 1) from None
     header = find_header(name, records, options)
     batches = _batches(name, chain(first_blocks, blocks), header)
-    return Source(name, header.headings, batches, False, separator, notes + header.notes)
+    return Source(
+        name, header.headings, batches, typed=False, separator=separator, notes=notes + header.notes
+    )
 
 
 def _piece(name: str, text: IO[str], size: int) -> str:

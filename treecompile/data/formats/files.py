@@ -17,7 +17,7 @@ from typing import IO, Any, cast
 import polars as pl
 
 from treecompile.common.files import paths_matching
-from treecompile.common.options import ReadOptions
+from treecompile.common.options import ReadOptions, flag
 from treecompile.data.batch import Batch, Source, numbered
 from treecompile.data.formats.arff import read_arff
 from treecompile.data.formats.delimited import read_delimited
@@ -25,7 +25,7 @@ from treecompile.data.formats.json_records import read_json
 from treecompile.data.formats.workbook import read_workbook
 from treecompile.ir.errors import DataError, OptionError
 
-PARQUET_MAGIC = b"PAR1"
+_PARQUET_MAGIC = b"PAR1"
 _GZIP_MAGIC = b"\x1f\x8b"
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET_BATCH_ROWS = 250_000
@@ -81,7 +81,7 @@ def _read(path: str, name: str, file: IO[bytes], options: ReadOptions) -> Source
         return read_workbook(name, stream.read(), options)
     if options.sheet is not None:
         raise OptionError(f"{name} is not a workbook, so --sheet does not apply.")
-    if start.startswith(PARQUET_MAGIC):
+    if start.startswith(_PARQUET_MAGIC):
         _refuse(name, "Parquet", options, *_LAYOUT_OPTIONS)
         return _read_parquet(
             name, path if os.path.isfile(path) and not compressed else stream.read()
@@ -105,7 +105,7 @@ def _read(path: str, name: str, file: IO[bytes], options: ReadOptions) -> Source
 def _refuse(name: str, kind: str, options: ReadOptions, *unusable: str) -> None:
     for option in unusable:
         if getattr(options, option) not in (None, False):
-            raise OptionError(f"{name} is {kind}, so --{option.replace('_', '-')} does not apply.")
+            raise OptionError(f"{name} is {kind}, so {flag(option)} does not apply.")
 
 
 def _read_parquet(name: str, file: str | bytes) -> Source:
@@ -119,7 +119,7 @@ def _read_parquet(name: str, file: str | bytes) -> Source:
             yield Batch(frame, numbered(name, range(start + 1, rows + 1)))
 
     files = [file] if isinstance(file, str) else []
-    return Source(name, {each: each for each in schema}, batches(), True, parquet_files=files)
+    return Source(name, {each: each for each in schema}, batches(), typed=True, parquet_files=files)
 
 
 @contextmanager

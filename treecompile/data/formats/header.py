@@ -12,8 +12,7 @@ from treecompile.data.formats.first_rows import (
     is_second_header,
     rows_of_types,
 )
-from treecompile.ir.errors import DataError, LimitError
-from treecompile.ir.limits import MAX_COLUMNS
+from treecompile.ir.errors import DataError
 
 _HEAD_ROWS = 500
 
@@ -38,11 +37,6 @@ class Header:
 def head_rows(options: ReadOptions) -> int:
     """How many rows `find_header` can use."""
     return (options.header_row or 0) + _HEAD_ROWS
-
-
-def check_width(name: str, width: int) -> None:
-    if width > MAX_COLUMNS:
-        raise LimitError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
 
 
 def find_header(name: str, records: Records, options: ReadOptions) -> Header:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from treecompile.data.formats.header import check_width
+from treecompile.data.batch import check_width
 from treecompile.ir.errors import DataError, did_you_mean
 
 

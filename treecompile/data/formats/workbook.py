@@ -38,7 +38,7 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Source:
         notes.append(f'Formulas in "{next(iter(unsaved))}" have no saved value. {_SAVE}')
     elif len(sheet.formulas) > 1 and all(sheet.numbers[at][row] == 0 for row, at in sheet.formulas):
         notes.append(f"Every formula holds 0, as if none had been worked out. {_SAVE}")
-    return Source(name, header.headings, iter([batch]), False, notes=notes + header.notes)
+    return Source(name, header.headings, iter([batch]), typed=False, notes=notes + header.notes)
 
 
 def _load(name: str, content: bytes, wanted: str | None) -> Sheet:

@@ -23,7 +23,7 @@ from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.xml.constants import ARC_STYLE, ARC_WORKBOOK, SHARED_STRINGS, SHEET_MAIN_NS
 
 from treecompile.common.allocation import collector_paused
-from treecompile.data.formats.header import check_width
+from treecompile.data.batch import check_width
 from treecompile.data.formats.sheets import Sheet, chosen_sheet
 from treecompile.data.formats.shown import number_text, time_text
 
