@@ -23,6 +23,7 @@ from treecompile.frontends.boosters import import_booster
 from treecompile.frontends.boosters.cityhash import category_hash
 from treecompile.frontends.loading import load_model
 from treecompile.frontends.sklearn import import_fitted
+from treecompile.ir.evaluator import Evaluator
 
 SMALL = {
     "iterations": 10,
@@ -179,3 +180,11 @@ def test_a_column_is_text_though_only_its_numerals_are_tested(tmp_path):
     fitted = catboost.CatBoostClassifier(**SMALL | options).fit(pool)
     fitted.save_model(str(tmp_path / "model.json"), format="json", pool=pool)
     assert_predicts_as(load_model(tmp_path / "model.json")[0], fitted, table)
+
+
+@pytest.mark.parametrize(("total", "label"), [(0.0, 0), (1e-17, 1)])
+def test_any_sum_above_zero_gives_the_second_class(total, label):
+    fitted = catboost.CatBoostClassifier(1, thread_count=1, verbose=0, allow_writing_files=False)
+    fitted.fit([[0.0], [1.0]], [0, 1]).set_scale_and_bias(0, [total])
+    answer = Evaluator(import_booster(fitted))({"f0": 0.0})
+    assert answer.prediction == fitted.predict([[0.0]])[0] == label

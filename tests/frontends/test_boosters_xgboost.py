@@ -23,8 +23,10 @@ from tests.support.fitted import (
 from treecompile import ModelError
 from treecompile.frontends.boosters import import_booster
 from treecompile.frontends.loading import load_model
+from treecompile.frontends.ruletext import parse_rules
 from treecompile.frontends.sklearn import import_fitted
 from treecompile.scoring.scorer import Scored
+from treecompile.targets.registry import RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*dart.*deprecated")
 SMALL = {"n_estimators": 6, "max_depth": 4, "n_jobs": 1, "enable_categorical": True}
@@ -122,7 +124,15 @@ def test_two_classes_may_each_have_a_sum():
 def test_an_even_chance_goes_to_the_first_class():
     x = np.array([[0.0], [0.0], [1.0], [1.0]])
     fitted = xgboost.XGBClassifier(n_estimators=2, n_jobs=1).fit(x, [0, 1, 0, 1])
-    assert Scored.of_frame(import_fitted(fitted), [{"x0": 0}]).predictions == [0]
+    model = import_fitted(fitted)
+    text = RULES.write(model)
+    assert "ABOVE 0 POINTS class is 1\nOTHERWISE class is 0\n" in text
+    read_back, _ = parse_rules(text)
+    assert read_back.sum == model.sum
+    for each in (model, read_back):
+        scored = Scored.of_frame(each, [{"x0": 0}])
+        assert scored.sums.tolist() == [[0.0]] and scored.predictions == [0]
+    assert fitted.predict(x[:1]).tolist() == [0]
 
 
 def test_early_stopping_is_honoured_as_by_whatever_saved_the_model(tmp_path):

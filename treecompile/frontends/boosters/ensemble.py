@@ -1,5 +1,6 @@
 """A library's trees in one neutral form: tests on its numbered features, not yet on raw columns."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,9 +11,9 @@ from treecompile.ir import Leaf, Link, Range, Sum
 from treecompile.ir.errors import LimitError, ModelError
 from treecompile.ir.limits import MAX_CLASSES
 
-ABOVE_ZERO = 1e-16
-"""The threshold of a library that gives an even chance to its first class."""
-MAX_FEATURES = 1_000_000
+_ABOVE_ZERO = math.nextafter(0.0, math.inf)
+"""The threshold of a library that gives an even chance to its first class. Outputs write `> 0`."""
+_MAX_FEATURES = 1_000_000
 _LARGEST_CODE = 2**31
 
 
@@ -82,13 +83,13 @@ def numbered_classes(link: Link, sums: int) -> range:
 
 
 def numbered_features(count: int) -> list[str]:
-    if count > MAX_FEATURES:
-        raise LimitError(f"The model has more than {MAX_FEATURES:,} features, which is the limit.")
+    if count > _MAX_FEATURES:
+        raise LimitError(f"The model has more than {_MAX_FEATURES:,} features, which is the limit.")
     return [f"f{feature}" for feature in range(count)]
 
 
 def boosted_sum(base: Iterable[float], link: Link) -> Sum:
-    return Sum(tuple(base), link, threshold=ABOVE_ZERO if link is Link.LOGISTIC else 0.0)
+    return Sum(tuple(base), link, threshold=_ABOVE_ZERO if link is Link.LOGISTIC else 0.0)
 
 
 def weighed_leaf(numbers: Iterable[float], weight: float) -> Leaf:
