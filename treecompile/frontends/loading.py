@@ -117,11 +117,13 @@ def _read(path: Path) -> tuple[bytes, Format]:
                 raise ModelError(f"{path} is {reason}")
             saved_as = Format.WORKBOOK if is_workbook else formats.format_of(content)
             if saved_as is None:
-                is_json = formats.is_json(content) or path.suffix.lower() == ".json"
+                is_json = formats.is_json(content) or suffix == ".json"
                 saved_as = Format.MODEL if is_json else Format.RULES
             limit = MAX_RULES_BYTES if saved_as is Format.RULES else MAX_MODEL_BYTES
             too_large = os.fstat(file.fileno()).st_size > limit
-            if too_large or len(content := content + file.read(limit)) > limit:
+            if not too_large:
+                content += file.read(limit)
+            if too_large or len(content) > limit:  # a pipe has no size until it is read
                 raise LimitError(
                     f"{path} is over {limit >> 20} MB, which is the limit for a model."
                 )

@@ -101,7 +101,7 @@ def _tree(
     within: Callable[[Condition, Condition], Condition],
 ) -> Tree:
     """In preorder, and without the branches that no row can take."""
-    nodes: list[Any] = []
+    nodes: list[Any] = []  # a split is just its two conditions until its right child has an index
     visited = bytearray(len(forked))
     # Each entry ends with the index of the split whose right branch it is, if any.
     stack: list[tuple[int, Reach, int | None]] = [(0, {}, None)]
@@ -133,14 +133,14 @@ def _with_sums_sorted(model: Model, own_order: Sequence[Label]) -> Model:
     assert model.sum is not None
     if len(model.sum.base) == 1:
         return replace(model, sum=replace(model.sum, favoured=0))
-    places = [own_order.index(label) for label in model.classes]
+    own_indexes = [own_order.index(label) for label in model.classes]
 
     def in_order(numbers: Sequence[float]) -> tuple[float, ...]:
-        return tuple(numbers[position] for position in places)
+        return tuple(numbers[index] for index in own_indexes)
 
     def reordered(member: Member) -> Member:
         if len(member.leaves[0].numbers) == 1:
-            return replace(member, first_sum=places.index(member.first_sum))
+            return replace(member, first_sum=own_indexes.index(member.first_sum))
         leaves = member.leaves
         return member.with_leaves(replace(each, numbers=in_order(each.numbers)) for each in leaves)
 

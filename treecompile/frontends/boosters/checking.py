@@ -115,6 +115,7 @@ def _tolerance(model: Model, ensemble: Ensemble) -> float:
     size = 1 + max(map(abs, model.sum.base)) if model.sum else 1.0
     for member in model.members:
         size += max((abs(n) for leaf in member.leaves for n in leaf.numbers), default=0.0)
+    # XGBoost adds in float32, and the others in doubles.
     precision = 2.0**-23 if ensemble.library == "XGBoost" else 2.0**-44
     return precision * size * (4 + math.sqrt(len(model.members)))
 

@@ -54,6 +54,9 @@ class Ensemble:
                     tests.setdefault(node.feature, set()).add(node.goes_left)
         return dict(sorted(tests.items()))
 
+    def cuts_of(self, feature: int) -> list[float]:
+        return sorted({cut for test in self.tests[feature] for cut in test.cuts})
+
     def counting_as_missing(self, values: Range) -> "Ensemble":
         """The same trees, with some values of every feature going where a missing one goes."""
         changed = {

@@ -37,6 +37,7 @@ def saved_categories(
             highest[feature] = max(seen, default=-1)
 
     def claim(feature: int, values: Sequence[Any]) -> int:
+        """Given categories outweigh all other claims together. Then comes a declared feature."""
         if highest[feature] >= len(values):
             return 0
         if feature not in given:
@@ -67,7 +68,7 @@ def saved_categories(
 
 
 def _owners(features: Iterable[int], lists: Sequence[Any], claim: _Claim) -> tuple[int, ...]:
-    """The first features, in turn, whose claims add up to most. None, if they run out."""
+    """The first features, in turn, whose claims add up to most. Empty, if they run out."""
     best: dict[int, tuple[int, tuple[int, ...]]] = {0: (0, ())}  # by the number of lists owned
     for feature in features:
         for owned in reversed(range(min(len(best), len(lists)))):

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -72,9 +72,8 @@ class Names:
             raise OptionError(
                 f"The model has {len(own):,} columns, but the names list {len(self.columns):,}."
             )
-        for name, times in Counter(columns).most_common(1):
-            if times > 1:
-                raise OptionError(f'Two columns are named "{name}". Give each its own name.')
+        if repeated := _repeated(columns):
+            raise OptionError(f'Two columns are named "{repeated[0]}". Give each its own name.')
         return columns
 
     def by_feature(self, columns: Sequence[str]) -> dict[int, Sequence[Any]]:
@@ -121,10 +120,13 @@ def _from_file(path: Path) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, times in Counter(key for key, _ in pairs).most_common(1):
-        if times > 1:
-            raise ValueError(f'it gives "{key}" twice')
+    if repeated := _repeated(key for key, _ in pairs):
+        raise ValueError(f'it gives "{repeated[0]}" twice')
     return dict(pairs)
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, times in Counter(names).items() if times > 1]
 
 
 def _plain(value: Any, levels: int = 3) -> Any:

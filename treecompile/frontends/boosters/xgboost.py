@@ -55,6 +55,7 @@ _TREE_FIELDS = (
 _UNSIGNED_BITS = {12: 16, 14: 32}
 """By the type of whole-number categories. UBJSON holds them as signed ones."""
 _LEAST_CHANCE, _CLAMPS_SINCE = float32(1e-6), [3, 2]
+"""From that version on, a base chance is kept this far from 0 and 1."""
 _WHOLE_NAMES_SINCE = [3, 4]
 """Earlier versions measure a category's name in characters, and save that many bytes."""
 

@@ -78,11 +78,11 @@ class ColumnFacts:
 
     def declare(self, declaration: Declaration) -> None:
         word = declaration.kind.split()[0].lower()
-        self.has_kind(_DECLARED_KINDS[word], declaration.kind)
+        self._require_kind(_DECLARED_KINDS[word], declaration.kind)
         self.declared, self.pooled = True, declaration.pooled
         self.exact |= word == "exact"
         for token in declaration.values:
-            self.has_kind(KINDS[token.type], token)
+            self._require_kind(KINDS[token.type], token)
             if isinstance(value := value_of(token), str):
                 self.listed.add(value)
                 self._know(value)
@@ -108,14 +108,14 @@ class ColumnFacts:
         self.decorated = any(mark != self.decimal for mark in marks)
 
     def spell(self, raw: Token, meant: Token) -> None:
-        self.has_kind(Kind.TEXT, raw)
+        self._require_kind(Kind.TEXT, raw)
         spelling = str(value_of(raw))
         meaning = "" if meant.type == "MISSING" else str(self.use(meant))
         if spelling in self.known or self.spellings.setdefault(spelling, meaning) != meaning:
             raise error_at(raw, "this text already has a meaning of its own in that column.")
         self.by_folded.setdefault(_folded(spelling), spelling)
 
-    def has_kind(self, kind: Kind, token: Token) -> None:
+    def _require_kind(self, kind: Kind, token: Token) -> None:
         if self.kind is None:
             self.kind, self.kind_place = kind, place_of(token)
         elif self.kind is not kind:
@@ -132,7 +132,7 @@ class ColumnFacts:
 
     def use(self, token: Token) -> Value:
         if token not in self.values:
-            self.has_kind(KINDS[token.type], token)
+            self._require_kind(KINDS[token.type], token)
             value = value_of(token)
             if isinstance(value, str):
                 value = self._text(value, token)

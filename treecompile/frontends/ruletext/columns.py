@@ -59,12 +59,10 @@ def _check_names(mentions: list[Token], declared: set[str]) -> None:
         if name in declared:
             continue
         folded = name.casefold()
-        near = get_close_matches(folded, by_folded, n=1, cutoff=0.75)
-        meant = (
-            by_folded[near[0]]
-            if near
-            else next(filter(None, map(accepted.get, _slips(folded))), None)
-        )
+        if near := get_close_matches(folded, by_folded, n=1, cutoff=0.75):
+            meant = by_folded[near[0]]
+        else:
+            meant = next((accepted[slip] for slip in _slips(folded) if slip in accepted), "")
         if meant and (folded == meant.casefold() or _letters(name) != _letters(meant)):
             raise error_at(
                 first[name],

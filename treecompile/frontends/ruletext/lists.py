@@ -8,7 +8,7 @@ from treecompile.analysis.coverage import coverage
 from treecompile.analysis.space import Box, Space
 from treecompile.frontends.ruletext.conditions import Premise
 from treecompile.frontends.ruletext.statements import Verdict, WrittenRule
-from treecompile.frontends.ruletext.tokens import CellToken, error_at, value_of
+from treecompile.frontends.ruletext.tokens import CellToken, error_at, unescaped
 from treecompile.ir import Leaf, Member, Model, Rule, RuleList
 from treecompile.lowering import wording
 from treecompile.lowering.rules import result_of
@@ -32,10 +32,8 @@ def list_of(
 
 
 def rule_of(written: WrittenRule, number: int, premise: Premise, leaf: Leaf) -> Rule:
-    name = ""
-    if written.name and (
-        len(written.name) == 2 or not (name := str(value_of(written.name))).strip()
-    ):
+    name = unescaped(written.name) if written.name else ""
+    if written.name and not name.strip():
         raise error_at(written.name, "a rule's name cannot be blank.")
     return Rule(number, premise.conditions, leaf, premise.choices, name)
 

@@ -61,8 +61,8 @@ def _read_list(statements: Statements, open_ended: bool, notes: list[str]) -> Mo
     verdicts = [rule.result for rule in written if isinstance(rule.result, Verdict)]
     target = read_target([verdict.target for verdict in verdicts])
     classes, positive, leaves = read_verdicts(statements, verdicts, notes)
-    columns, conditions = read_conditions(statements, notes)
-    member = list_of(written, conditions, leaves, bool(statements.disjoint))
+    columns, premises = read_conditions(statements, notes)
+    member = list_of(written, premises, leaves, bool(statements.disjoint))
     if open_ended and member.default is None:
         member = replace(member, default=leaves[-1])
     model = Model(target, classes, columns, (member,), positive=positive)

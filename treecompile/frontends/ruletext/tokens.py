@@ -47,7 +47,9 @@ def error_at(token: Token, problem: str) -> ModelError:
     return RuleError(token.line or 1, token.column or 1, escaped(token[:60]), problem)
 
 
-def _unescaped(token: Token) -> str:
+def unescaped(token: Token) -> str:
+    """The text between its quotes or brackets."""
+
     def character(match: re.Match[str]) -> str:
         code = match[1]
         if (
@@ -64,14 +66,14 @@ def _unescaped(token: Token) -> str:
 
 
 def name_of(token: Token) -> str:
-    return _unescaped(token) if token.startswith("[") else str(token)
+    return unescaped(token) if token.startswith("[") else str(token)
 
 
 def value_of(token: Token) -> Value:
     if token.type == "TEXT":
         if len(token) == 2:
             raise error_at(token, "empty text is a missing value. Test for that with `is missing`.")
-        return _unescaped(token)
+        return unescaped(token)
     if token.type == "TRUTH":
         return float(token.lower() == "true")
     if token.type == "DATE":

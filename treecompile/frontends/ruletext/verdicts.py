@@ -72,7 +72,7 @@ def refuse_classes(statements: Statements) -> None:
     if statements.classes:
         problem = "these rules give amounts, so they have no classes. Delete this sentence."
         raise error_at(statements.classes[0], problem)
-    read_positive(statements, (), None)
+    read_positive(statements, (), None)  # which refuses a positive class
 
 
 def _amount(verdict: Verdict) -> Leaf:

@@ -3,7 +3,7 @@
 from treecompile.frontends.boosters.assembly import class_labels
 
 try:
-    from treecompile.frontends.sklearn.trees import import_fitted
+    from treecompile.frontends.sklearn.importing import import_fitted
 except ImportError as error:
     raise ImportError('from_sklearn needs the extra: pip install ".[sklearn]".') from error
 

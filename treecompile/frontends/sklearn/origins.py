@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treecompile.data.typed import Table
 from treecompile.frontends.boosters.checking import Allowed
 from treecompile.frontends.boosters.ensemble import Ensemble
 from treecompile.frontends.boosters.objects import coded
@@ -16,7 +15,6 @@ from treecompile.frontends.boosters.origins import Origin, on_axis
 from treecompile.frontends.sklearn.probing import Prober
 from treecompile.frontends.sklearn.steps import Feature
 from treecompile.ir import Kind
-from treecompile.learning.thresholds import roundest
 
 _POWERS = np.append(4.0 ** np.arange(-16, 33), 1e100)
 """The last is far past what float32 holds, yet too small for a scaler to overflow."""
@@ -63,15 +61,11 @@ def traced_origins(
     return origins, allowed
 
 
-def _cuts_of(ensemble: Ensemble, feature: int) -> list[float]:
-    return sorted({cut for test in ensemble.tests[feature] for cut in test.cuts})
-
-
 def _unscaled_cuts(
     ensemble: Ensemble, column_of: Mapping[int, int], prober: Prober
 ) -> dict[int, dict[float, float]]:
     """For each cut of each feature, the greatest raw value that is scaled to no more than it."""
-    pairs = [(feature, cut) for feature in column_of for cut in _cuts_of(ensemble, feature)]
+    pairs = [(feature, cut) for feature in column_of for cut in ensemble.cuts_of(feature)]
     if not pairs:
         return {}
     named = {at: set(prober.domains[at].named) for at in column_of.values()}
@@ -137,23 +131,3 @@ def _ranks(values: _Doubles) -> NDArray[np.int64]:
 
 def _doubles(ranks: NDArray[np.int64]) -> _Doubles:
     return np.copysign(np.abs(ranks).view(np.float64), ranks)
-
-
-def rounded(ensemble: Ensemble, origins: Mapping[int, Origin], table: Table) -> dict[int, Origin]:
-    """With cuts as round as they can be while every row of the table stays on its side."""
-    changed = dict(origins)
-    for feature, origin in origins.items():
-        if origin.others is None:
-            values = np.unique(table.cells[origin.column.name].data)
-            raw_cuts = {
-                cut: _rounder(origin.raw_cuts.get(cut, cut), values)
-                for cut in _cuts_of(ensemble, feature)
-            }
-            changed[feature] = replace(origin, raw_cuts=raw_cuts)
-    return changed
-
-
-def _rounder(cut: float, values: NDArray[Any]) -> float:
-    above = int(np.searchsorted(values, cut, "right"))
-    between = 0 < above < len(values) and not np.isnan(values[above])
-    return roundest(float(values[above - 1]), float(values[above])) + 0.0 if between else cut

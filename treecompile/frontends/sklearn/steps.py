@@ -85,7 +85,7 @@ def _selected(step: Any, key: Any, features: list[Feature]) -> list[Feature]:
     ]
 
 
-def names_values(step: Any, feature: Feature, values: Sequence[Any]) -> None:
+def record_named(step: Any, feature: Feature, values: Sequence[Any]) -> None:
     """Record that a step treats these values of a feature apart."""
     values = [np.nan if type(value).__name__ == "NAType" else value for value in values]
     if feature.state == "raw":
@@ -100,7 +100,7 @@ def names_values(step: Any, feature: Feature, values: Sequence[Any]) -> None:
 def _imputed(step: Any, features: list[Feature]) -> list[Feature]:
     kept = []
     for feature, fill in zip(features, step.statistics_.tolist(), strict=True):
-        names_values(step, feature, [step.missing_values])
+        record_named(step, feature, [step.missing_values])
         if fill == fill or step.keep_empty_features:  # a column with no values is dropped
             kept.append(feature)
             feature.column.fill = fill if feature.state == "raw" else None
@@ -112,13 +112,14 @@ def _encoded(step: Any, features: list[Feature]) -> list[Feature]:
     made = []
     rare = getattr(step, "infrequent_categories_", [None] * len(features))
     for index, (feature, categories) in enumerate(zip(features, step.categories_, strict=True)):
-        names_values(step, feature, categories.tolist())
+        record_named(step, feature, categories.tolist())
         if categories.dtype.kind == "M":
             raise ModelError(f'Cannot compile an encoder of the dates in "{feature.column.name}".')
         width = 1
         if type(step) is OneHotEncoder:
             width = len(categories) - (0 if rare[index] is None else len(rare[index]) - 1)
-            width -= step.drop_idx_ is not None and step.drop_idx_[index] is not None
+            if step.drop_idx_ is not None and step.drop_idx_[index] is not None:
+                width -= 1
         elif type(step) is TargetEncoder and step.target_type_ == "multiclass":
             width = len(step.classes_)
         made += [feature._replace(state="encoded")] * width

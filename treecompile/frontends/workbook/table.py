@@ -35,7 +35,7 @@ def parse_workbook(content: bytes, open_ended: bool = False) -> tuple[Model, lis
     """The model, and notes on what may be slips. `open_ended` is as for `parse_rules`."""
     sheets = read_sheets(content)
     top = heading_row(sheets.rules)
-    sentences = [part for cell in sheets.declarations for part in _sentences(cell, False)]
+    sentences = [part for cell in sheets.declarations for part in _sentences(cell)]
     declared = statements_of(sentences)
     reader = CellReader(declared)
     headings = read_headings(top, sheets.rules[top], reader)
@@ -62,10 +62,10 @@ def parse_workbook(content: bytes, open_ended: bool = False) -> tuple[Model, lis
     return model, notes + remarks
 
 
-def _sentences(cell: Cell, may_decide: bool) -> list[Any]:
+def _sentences(cell: Cell, allow_otherwise: bool = False) -> list[Any]:
     parts: list[Any] = read_cell(written(cell), cell.address, "start").children
     for part in parts:
-        if isinstance(part, WrittenRule) and (part.condition or not may_decide):
+        if isinstance(part, WrittenRule) and (part.condition or not allow_otherwise):
             raise error_at(part.start, f'a rule belongs in the table on "{words.RULES_SHEET}".')
     return parts
 
@@ -79,7 +79,7 @@ def _about_points(rows: list[Row]) -> Iterator[Any]:
                 word = CellToken.at(cell.address, "START_AT", words.START)
                 yield Tree("base", [word, [Figure(number_in(cell), None)]])
             elif written(first).casefold() == words.RESULT.casefold():
-                yield from _sentences(cell, True)
+                yield from _sentences(cell, allow_otherwise=True)
             else:
                 problem = f"a row that counts starts with {words.START} or {words.RESULT}."
                 raise error_in(first.address, f"above a scorecard's table, {problem}")

@@ -26,10 +26,11 @@ from treecompile.frontends.boosters.ensemble import Ensemble
 from treecompile.frontends.boosters.objects import answers_on, booster_answers, ensemble_of
 from treecompile.frontends.boosters.stretches import only
 from treecompile.frontends.sklearn.ensembles import read_estimator
-from treecompile.frontends.sklearn.origins import rounded, traced_origins
+from treecompile.frontends.sklearn.origins import traced_origins
 from treecompile.frontends.sklearn.parts import Parts
 from treecompile.frontends.sklearn.probing import Domain, Prober
-from treecompile.frontends.sklearn.steps import Feature, RawColumn, names_values, through
+from treecompile.frontends.sklearn.rounding import rounded
+from treecompile.frontends.sklearn.steps import Feature, RawColumn, record_named, through
 from treecompile.ir import Column, Condition, Kind, Model
 from treecompile.ir.conditions import following_stand_in
 from treecompile.ir.errors import DataError, ModelError, OptionError, TreecompileError
@@ -60,7 +61,7 @@ def import_fitted(
     if len(features) != len(ensemble.features):
         raise ModelError("The pipeline's steps do not give the features that it was fitted on.")
     for feature, categories in ensemble.categories.items():
-        names_values(parts.estimator, features[feature], categories)
+        record_named(parts.estimator, features[feature], categories)
     truths = {each.name for each in batch.frame if each.dtype == pl.Boolean} if batch else set()
     domains = [Domain.of(raw, raw.name in truths) for raw in raws]
     prober = Prober(parts.steps, domains, by_name=parts.own_names()[1] is not None)
