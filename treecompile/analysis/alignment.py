@@ -27,7 +27,7 @@ class Alignment:
         }
         """Each column as the old model and the new have it, if they test it."""
         self.representatives = {name: _representatives(pair) for name, pair in self.sides.items()}
-        """By column and meanings; but for text that is missing to both, or known to neither."""
+        """By column and meanings. Text that is missing to both, or known to neither, has none."""
         self.columns = {name: self._shared(name) for name in self.sides}
         self._meaning_to = defaultdict[tuple[int, str, str | None], list[str]](list)
         for name, representatives in self.representatives.items():

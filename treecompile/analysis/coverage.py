@@ -44,13 +44,11 @@ def coverage(model: Model) -> Coverage:
                     earlier.append(box)
                 else:
                     found.shadowed.add(position)
-                if len(waiting) > 1:
+                if len(waiting) > 1:  # the last stays, to be named if the search for a gap runs out
                     waiting.pop()
-            if model.default is None and found.gap is None:
-                alone = len(earlier) == 1  # then it fills its group, or they would have separated
-                found.gap = (
-                    None if alone else next(outside(space, group.box, earlier, budget), None)
-                )
+            # A lone rule fills its group, or they would have separated.
+            if model.default is None and found.gap is None and len(earlier) != 1:
+                found.gap = next(outside(space, group.box, earlier, budget), None)
         except OverBudget:
             found.unchecked.update(waiting)
     found.shadowed -= fires  # by another of its cases

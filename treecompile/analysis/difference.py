@@ -57,10 +57,11 @@ class Difference:
             for condition in case
         }
         self.space = Space(self.alignment.columns, tests)
-        self.complete = self._rules[0] == self._rules[1] and self._results[0] == self._results[1]
+        same = self._rules[0] == self._rules[1] and self._results[0] == self._results[1]
+        self.complete = same
         """False where the search stopped at a bound, so that there may be more changes."""
         found: list[Change] = []
-        if not self.complete:
+        if not same:
             with suppress(OverBudget):
                 for change in self._search(Budget(math.inf if unbounded else None)):
                     if len(found) == MOST_CASES and not unbounded:
@@ -144,10 +145,10 @@ class Difference:
                 # A rule cannot be an exception to itself, so its own earlier cases are cut away.
                 ahead = old[:i], new[:j]
                 own = [
-                    r.box
+                    region.box
                     for at, side in zip(pair, ahead, strict=True)
-                    for r in side
-                    if r.position == at
+                    for region in side
+                    if region.position == at
                 ]
                 pieces = list(outside(self.space, both, own, budget)) if own else [both]
                 yield from (self._change(piece, pair, ahead) for piece in pieces)

@@ -72,10 +72,8 @@ class SumDifference:
             self.same = same_output and old.sum.base == new.sum.base and not self.trees
 
     def _aligned(self, side: int, rule: Rule) -> Rule:
-        conditions, columns = (
-            self.alignment.conditions(side, rule.conditions),
-            self.alignment.columns,
-        )
+        conditions = self.alignment.conditions(side, rule.conditions)
+        columns = self.alignment.columns
         limiting = tuple(each for each in conditions if each != anything(columns[each.column]))
         choices = tuple(
             tuple(self.alignment.conditions(side, case) for case in choice)
@@ -87,7 +85,7 @@ class SumDifference:
         """Those that add something to some row."""
         members = enumerate(self.models[side].members)
         rules = (CardRule(index, self._aligned(side, each.rules[0])) for index, each in members)
-        return [r for r in rules if r.points and r.tests]
+        return [rule for rule in rules if rule.points and rule.tests]
 
     def _same_member(self, old: Member | None, new: Member | None) -> bool:
         if old is None or new is None or old.first_sum != new.first_sum:
