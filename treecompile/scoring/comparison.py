@@ -13,12 +13,13 @@ from treecompile.analysis.effect import Effect
 from treecompile.analysis.sum_difference import SumDifference
 from treecompile.common.options import ReadOptions
 from treecompile.data import stray_rows
-from treecompile.data.matching import AmountMatcher, LabelMatcher, Matcher
+from treecompile.data.matching import Matcher
 from treecompile.data.roles import find_column
 from treecompile.data.sources import open_rows
 from treecompile.data.typed import FIRST_VALUE_CODE, MISSING_CODE, OTHER_CODE, Cells, Table
 from treecompile.ir import Kind
 from treecompile.ir.cells import as_text
+from treecompile.scoring.known_rows import is_known, target_matcher
 from treecompile.scoring.reaching import matcher
 from treecompile.scoring.scorer import Scored
 
@@ -31,13 +32,9 @@ def compare(difference: Difference | SumDifference, data: Any, options: ReadOpti
     with open_rows(data, options) as source:
         matchers = [Matcher(model.tested_columns, source, options) for model in models]
         target = models[1].target
-        truths: list[LabelMatcher | AmountMatcher] = [
-            LabelMatcher(model, source, options, target)
-            if model.classes
-            else AmountMatcher(source, options, target)
-            for model in models
-            if find_column(target, source.header, source.name) is not None
-        ]
+        truths = []
+        if find_column(target, source.header, source.name) is not None:
+            truths = [target_matcher(model, source, options, target) for model in models]
         for batch in source.batches:
             batch = batch if source.typed else stray_rows.without_blank_rows(batch)
             if not batch.frame.height:
@@ -157,11 +154,10 @@ def _aligned_codes(
 
 
 def _count_right(effect: Effect, side: int, truth: NDArray[Any], scored: Scored) -> None:
+    known = is_known(scored.model, truth)
     if scored.model.classes:
-        known = truth >= 0
         effect.right[side] += int(np.count_nonzero(truth == scored.classes))
     else:
-        known = ~np.isnan(truth)
         effect.errors[side] += float(abs(truth - scored.amounts)[known].sum())
     if side:
         effect.labelled += int(np.count_nonzero(known))

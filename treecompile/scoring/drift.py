@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 
 from treecompile.ir import Label, Leaf, Model, RuleList
 from treecompile.lowering import wording
-from treecompile.scoring.chance import (
-    FLATTERY,
+from treecompile.scoring.evaluation import Evaluation
+from treecompile.scoring.evidence import (
+    SELECTION_PENALTY,
     Share,
     Stability,
     enough_evidence,
     evidence_of_shift,
     stability,
 )
-from treecompile.scoring.evaluation import Evaluation
+from treecompile.scoring.tally import counted_rules, counts_by_rule
 from treecompile.scoring.traffic import Traffic
 
 _SHIFTED_INDEX = 0.1
@@ -37,7 +38,7 @@ class Comparison(NamedTuple):
 
 
 def has_baseline(model: Model) -> bool:
-    return bool(model.score_counts) or ((model.sum is None or model.is_card) and model.counted)
+    return bool(model.score_counts) or (counts_by_rule(model) and model.counted)
 
 
 def drift_of(traffic: Traffic, evaluation: Evaluation | None) -> dict[str, Any]:
@@ -110,7 +111,7 @@ def _stability(traffic: Traffic) -> Stability | None:
         return stability(old, traffic.by_score.tolist(), _SCORE_BANDS)
     if model.sum is None and model.counted:
         old = [leaf.rows or 0 for leaf in model.leaves]
-        return stability(old, traffic.by_leaf[0].tolist(), _RULE_GROUPS)
+        return stability(old, traffic.by_rule, _RULE_GROUPS)
     return None
 
 
@@ -121,27 +122,16 @@ def _overall(index: Stability | None) -> Iterator[Comparison]:
         yield Comparison("stability", None, index.by_chance, index.value, evidence, text)
 
 
-def _rule_leaves(model: Model) -> Iterator[tuple[int, int, Leaf]]:
-    """Each rule's position among all the members' leaves, its number and its leaf."""
-    index = 0
-    for member in model.members if model.sum is None or model.is_card else ():
-        for position, leaf in enumerate(member.leaves[:1] if model.is_card else member.leaves):
-            yield index + position, member.rule_numbers[position], leaf
-        index += len(member.leaves)
-
-
 def _rule_shares(traffic: Traffic) -> Iterator[tuple[int, Leaf, Share, Share]]:
-    counts = [count for member in traffic.by_leaf for count in member.tolist()]
     whole = _baseline_rows(traffic.model) if traffic.model.counted else 0
-    for position, number, leaf in _rule_leaves(traffic.model):
-        yield number, leaf, Share(leaf.rows or 0, whole), Share(counts[position], traffic.rows)
+    for (_, number, leaf), rows in zip(counted_rules(traffic.model), traffic.by_rule, strict=True):
+        yield number, leaf, Share(leaf.rows or 0, whole), Share(rows, traffic.rows)
 
 
 def _shares(traffic: Traffic) -> Iterator[Comparison]:
     for number, _, old, new in _rule_shares(traffic):
-        yield from _moved(
-            "share", number, f"Rows that meet {_titled(traffic.model, number)}", old, new
-        )
+        what = f"Rows that meet {_titled(traffic.model, number)}"
+        yield from _moved("share", number, what, old, new)
 
 
 def _learner_saw_all(model: Model) -> bool:
@@ -201,7 +191,9 @@ def _outcomes(evaluation: Evaluation) -> Iterator[Comparison]:
     if held_out and held_out.confusion and model.positive is None and _learner_saw_all(model):
         old, new = (Share(each.accuracy * each.rows, each.rows) for each in (held_out, now))
         for each in _moved("accuracy", None, "Accuracy on unseen rows", old, new):
-            yield each._replace(evidence=each.evidence - FLATTERY if new.rate < old.rate else 0.0)
+            yield each._replace(
+                evidence=each.evidence - SELECTION_PENALTY if new.rate < old.rate else 0.0
+            )
 
 
 def _watched_class(model: Model) -> Label:
@@ -214,14 +206,14 @@ def _rules_outcomes(evaluation: Evaluation) -> Iterator[Comparison]:
     model, tally = evaluation.model, evaluation.by_rule
     if tally is None:
         return
-    for position, number, leaf in _rule_leaves(model):
-        counts = tally.rows[position].tolist()
+    for index, number, leaf in counted_rules(model):
+        counts = tally.rows[index].tolist()
         if not (leaf.rows and sum(counts)):
             continue
         if len(leaf.counts or ()) == len(model.classes):
             yield from _hit_rate(model, number, leaf, counts)
         elif leaf.error is not None and tally.totals is not None and tally.errors is not None:
-            mean, error = (float(x[position, 0]) / counts[0] for x in (tally.totals, tally.errors))
+            mean, error = (float(x[index, 0]) / counts[0] for x in (tally.totals, tally.errors))
             yield _mean(number, leaf, counts[0], mean, error)
 
 
@@ -237,16 +229,14 @@ def _hits(model: Model, leaf: Leaf) -> Share:
 
 def _hit_rate(model: Model, number: int, leaf: Leaf, counts: list[int]) -> Iterator[Comparison]:
     label = _hit_class(model, leaf)
-    at, what = (
-        model.class_index[label],
-        f"Rows of {_titled(model, number)} that are {wording.literal(label)}",
-    )
+    at = model.class_index[label]
+    what = f"Rows of {_titled(model, number)} that are {wording.literal(label)}"
     old, new = _hits(model, leaf), Share(counts[at], sum(counts))
     for each in _moved("hit_rate", number, what, old, new):
-        evidence = each.evidence - FLATTERY
+        evidence = each.evidence - SELECTION_PENALTY
         if leaf.chances:  # it is no news that rows bear out a stated chance
             stated = Share(leaf.chances[at] * old.whole, old.whole)
-            evidence = min(each.evidence, evidence_of_shift(stated, new) - FLATTERY / 2)
+            evidence = min(each.evidence, evidence_of_shift(stated, new) - SELECTION_PENALTY / 2)
         yield each._replace(evidence=evidence)
 
 

@@ -1,6 +1,5 @@
 """Measures a model on rows whose target is known."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,72 +8,18 @@ import numpy as np
 
 from treecompile.common.options import ReadOptions
 from treecompile.data.batch import Batch, Source
-from treecompile.data.matching import AmountMatcher, LabelMatcher, Matcher
 from treecompile.data.sources import open_rows
 from treecompile.data.typed import Examples
 from treecompile.ir import Assessment, Label, Model
 from treecompile.ir.errors import DataError
+from treecompile.scoring.known_rows import KnownRows
 from treecompile.scoring.metrics import AmountResults, ClassResults, assess_amounts, assess_classes
-from treecompile.scoring.scorer import Scored
-from treecompile.scoring.tally import Tally, tally, typical_errors, with_counts
+from treecompile.scoring.scorer import Scored, classes_by_sum
+from treecompile.scoring.tally import Tally, counts_by_rule, tally, typical_errors, with_counts
 from treecompile.scoring.traffic import Traffic
 
-KEPT_ROWS = 10_000
+_KEPT_ROWS = 10_000
 _MOST_SCORES = 1_000
-
-
-class KnownRows:
-    """Reads a source as a model's inputs and its target."""
-
-    def __init__(
-        self,
-        model: Model,
-        source: Source,
-        options: ReadOptions,
-        target: str | None = None,
-        on_skipped: Callable[[Batch], None] | None = None,
-    ) -> None:
-        self._model, self._source, self._on_skipped = model, source, on_skipped
-        self.inputs = Matcher(model.tested_columns, source, options)
-        name = target or model.target
-        self.target = (
-            LabelMatcher(model, source, options, name)
-            if model.classes
-            else AmountMatcher(source, options, name)
-        )
-        self._skipped = 0
-
-    def __iter__(self) -> Iterator[tuple[Batch, Examples]]:
-        for batch in self._source.batches:
-            truth = self.target.read(batch)
-            known = truth >= 0 if self._model.classes else ~np.isnan(truth)
-            self._skipped += int(np.count_nonzero(~known))
-            if self._on_skipped and not known.all():
-                self._on_skipped(batch.keep(~known))
-            batch, truth = batch.keep(known), truth[known]
-            inputs, name = self.inputs.read(batch), self.target.name
-            if self._model.classes:
-                yield batch, Examples(inputs, name, self.classes, truth.astype(np.intp))
-            else:
-                labels = np.zeros(len(truth), dtype=np.intp)
-                yield batch, Examples(inputs, name, (), labels, amounts=truth.astype(np.float64))
-
-    @property
-    def classes(self) -> tuple[Label, ...]:
-        """The model's, then any others that the rows have had so far."""
-        return tuple(self.target.classes) if isinstance(self.target, LabelMatcher) else ()
-
-    @property
-    def notes(self) -> list[str]:
-        notes = self.inputs.notes
-        if self._skipped:
-            what = "class" if self._model.classes else "amount"
-            notes.append(f"Rows with no {what} were left out: {self._skipped:,}.")
-        if others := self.classes[len(self._model.classes) :]:
-            notes.append(
-                f"The model does not know some classes of these rows, such as {others[0]!r}."
-            )
-        return notes
 
 
 @dataclass(frozen=True)
@@ -84,7 +29,7 @@ class Evaluation:
     """The model's, then any others that the rows have."""
     results: ClassResults | AmountResults
     by_rule: Tally | None
-    """None for an ensemble, whose rules nobody reads one by one."""
+    """None for an ensemble."""
     notes: list[str]
     first_rows: Batch
     traffic: Traffic
@@ -104,13 +49,13 @@ class Evaluation:
         else:
             assert self.results.leaning is not None
             sums = self.results.leaning if output.favoured else -self.results.leaning
-            labels = np.where(sums >= output.threshold, output.favoured, 1 - output.favoured)
-            results = self.results._replace(predicted=labels)
+            results = self.results._replace(predicted=classes_by_sum(output, sums))
         return assess_classes(self.assessment.method, [results])
 
     def recounted(self) -> Model:
         """The model with these counts in place of its own."""
-        model, order = replace(self.model, training=None, odd_cells=self.traffic.odd_cells), [0]
+        model = replace(self.model, training=None, odd_cells=self.traffic.odd_cells)
+        order = [0]  # a tally counts amounts as one class
         if model.classes:
             order = self._class_order()
             model = replace(model, classes=tuple(self.classes[index] for index in order))
@@ -139,10 +84,9 @@ def with_score_counts(model: Model, results: ClassResults) -> Model:
     assert model.sum is not None
     if len(model.sum.base) > 1:
         return model
-    leanings, counts = results.merged()
-    sums = leanings
+    sums, counts = results.merged()
     if not model.sum.favoured:
-        sums, counts = -leanings[::-1] + 0.0, counts[::-1]
+        sums, counts = -sums[::-1] + 0.0, counts[::-1]
     starts = np.unique(np.linspace(0, len(sums), _MOST_SCORES, endpoint=False).astype(np.intp))
     bands = zip(sums[starts].tolist(), np.add.reduceat(counts, starts).tolist(), strict=True)
     return replace(model, score_counts=tuple((least, *rows) for least, rows in bands))
@@ -173,24 +117,22 @@ def evaluate(
 
 def evaluation_of(rows: KnownRows, source: Source, traffic: Traffic) -> Evaluation | None:
     """None if no row has an outcome. Those that have one are added to `traffic`."""
-    model, results, tallies, first = traffic.model, [], list[Tally](), list[Batch]()
+    model, results, first = traffic.model, [], list[Batch]()
+    by_rule: Tally | None = None
     for batch, examples in rows:
         if not batch.frame.height:
             continue
         scored = Scored(model, examples.inputs)
         traffic.add(batch, scored, rows.inputs.names)
         results.append(results_for(scored, examples))
-        if model.sum is None or model.is_card:
-            tallies = [_added([*tallies, tally(scored, examples)])]
-        if sum(each.frame.height for each in first) < KEPT_ROWS:
-            first.append(batch.spread(KEPT_ROWS))
+        if counts_by_rule(model):
+            counted = tally(scored, examples)
+            by_rule = counted if by_rule is None else by_rule.plus(counted)
+        if sum(each.frame.height for each in first) < _KEPT_ROWS:
+            first.append(batch.spread(_KEPT_ROWS))
     if not results:
         return None
-    joined = (
-        ClassResults.join(results)
-        if model.classes
-        else AmountResults(*map(np.concatenate, zip(*results, strict=True)))
-    )
+    joined = ClassResults.join(results) if model.classes else AmountResults.join(results)
     known = len(model.classes)
     if isinstance(joined, ClassResults) and known > 1 and not joined.counts[:, :known].any():
         raise DataError(
@@ -198,19 +140,5 @@ def evaluation_of(rows: KnownRows, source: Source, traffic: Traffic) -> Evaluati
             f'"{rows.classes[-1]}", and the model "{model.classes[0]}". Check --target; or give a '
             "booster its classes with --names."
         )
-    sample = replace(source, batches=iter(first)).whole().spread(KEPT_ROWS)
-    return Evaluation(
-        model, rows.classes, joined, next(iter(tallies), None), rows.notes, sample, traffic
-    )
-
-
-def _added(tallies: list[Tally]) -> Tally:
-    """A later tally may know more classes."""
-    classes = tallies[-1].rows.shape[1]
-
-    def total(parts: Any) -> Any:
-        if parts[0] is None:
-            return None
-        return sum(np.pad(part, ((0, 0), (0, classes - part.shape[1]))) for part in parts)
-
-    return Tally(*map(total, zip(*tallies, strict=True)))
+    sample = replace(source, batches=iter(first)).whole().spread(_KEPT_ROWS)
+    return Evaluation(model, rows.classes, joined, by_rule, rows.notes, sample, traffic)

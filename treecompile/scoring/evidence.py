@@ -7,11 +7,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-FALSE_ALARMS = 0.01
+_FALSE_ALARMS = 0.01
 """The most chance that rows like the old ones raise any alarm."""
-FLATTERY = 2 * math.log(100)
+SELECTION_PENALTY = 2 * math.log(100)
 """More evidence is asked of a rate that the learner chose as the best of many."""
-LEAST_SHIFT = 0.01
+_LEAST_SHIFT = 0.01
 """Of one share, as a stability index: 50% to 55%, 10% to 13%, or 1% to 2.3%."""
 _LEAST_EXPECTED = 10
 """Rows of the smaller set, in a group of the stability index."""
@@ -32,12 +32,14 @@ class Share(NamedTuple):
 
 def enough_evidence(comparisons: int) -> float:
     """By Chernoff's bound, which holds for small counts too, shared among the comparisons."""
-    return 2 * math.log(2 * max(comparisons, 1) / FALSE_ALARMS)
+    return 2 * math.log(2 * max(comparisons, 1) / _FALSE_ALARMS)
 
 
 def evidence_of_shift(old: Share, new: Share) -> float:
-    """None at all for a shift too small to matter."""
-    if not (old.whole and new.whole) or _index(old.both_parts, new.both_parts) < LEAST_SHIFT:
+    """Zero for a shift too small to matter."""
+    if not (old.whole and new.whole):
+        return 0.0
+    if _stability_index(old.both_parts, new.both_parts) < _LEAST_SHIFT:
         return 0.0
     return _likelihood_ratio(old.both_parts, new.both_parts)
 
@@ -53,7 +55,7 @@ def _likelihood_ratio(old: Sequence[float], new: Sequence[float]) -> float:
     return statistic
 
 
-def _index(old: Sequence[float], new: Sequence[float]) -> float:
+def _stability_index(old: Sequence[float], new: Sequence[float]) -> float:
     """Half a row in each group keeps an empty one from making it infinite."""
     wholes = sum(old) + len(old) / 2, sum(new) + len(new) / 2
     pairs = (((a + 0.5) / wholes[0], (b + 0.5) / wholes[1]) for a, b in zip(old, new, strict=True))
@@ -85,4 +87,6 @@ def stability(old: Sequence[int], new: Sequence[int], most_groups: int) -> Stabi
         return None
     ratio = max(_likelihood_ratio(before, now) / freedom, 1.0)
     evidence = freedom * (ratio - 1 - math.log(ratio))  # Chernoff's bound for a chi-square
-    return Stability(_index(before, now), freedom * (1 / sum(old) + 1 / sum(new)), evidence)
+    return Stability(
+        _stability_index(before, now), freedom * (1 / sum(old) + 1 / sum(new)), evidence
+    )

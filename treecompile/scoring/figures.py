@@ -9,7 +9,7 @@ from treecompile.lowering import verdict
 from treecompile.lowering.lowered import Lowered
 from treecompile.scoring.evaluation import Evaluation
 from treecompile.scoring.metrics import ClassResults
-from treecompile.scoring.tally import Tally
+from treecompile.scoring.tally import Tally, counted_rules
 
 _CALIBRATION_BANDS = 10
 
@@ -61,8 +61,7 @@ def _ratio(part: float, whole: float) -> float | None:
 def _per_rule(evaluation: Evaluation, tally: Tally) -> list[dict[str, Any]]:
     model, overall = evaluation.model, evaluation.assessment
     entries = []
-    for index, rule in enumerate(Lowered(model).rules):
-        at = 2 * index if model.is_card else index  # each of a card's rules has its own default
+    for rule, (at, _, _) in zip(Lowered(model).rules, counted_rules(model), strict=True):
         counts = tally.rows[at].tolist()
         rows = sum(counts)
         entry: dict[str, Any] = {"rule": rule.number, "rows": rows}

@@ -72,6 +72,10 @@ class AmountResults(NamedTuple):
     actual: NDArray[np.float64]
     copies: NDArray[np.float64]
 
+    @classmethod
+    def join(cls, parts: Sequence["AmountResults"]) -> "AmountResults":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 def assess_classes(method: str, folds: Sequence[ClassResults]) -> Assessment:
     """Each fold's rows are ranked among themselves, since another model scored the others'."""
@@ -104,12 +108,12 @@ def _ranking(results: ClassResults) -> Ranking | None:
 
 
 def assess_amounts(method: str, folds: Sequence[AmountResults]) -> Assessment:
-    predicted, actual, copies = map(np.concatenate, zip(*folds, strict=True))
+    predicted, actual, copies = AmountResults.join(folds)
     misses, spread = actual - predicted, actual - np.average(actual, weights=copies)
     varies = actual.min() < actual.max()
     errors = Errors(
         int(copies.sum()),
-        _rounded(1 - (misses**2 @ copies) / (spread**2 @ copies)) if varies else None,
+        _rounded(float(1 - (misses**2 @ copies) / (spread**2 @ copies))) if varies else None,
         _rounded(np.average(abs(misses), weights=copies)),
         _rounded(np.average(abs(spread), weights=copies)),
     )

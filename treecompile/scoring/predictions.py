@@ -53,7 +53,9 @@ def _added_columns(model: Model, explain: bool) -> list[str]:
         names.append("probability")
     if model.sum is None and model.rule_names:
         names.append("reason")
-    return names + [f"reason_{rank + 1}" for rank in range(MOST_REASONS) if model.is_card]
+    if model.is_card:
+        names += [f"reason_{rank + 1}" for rank in range(MOST_REASONS)]
+    return names
 
 
 def _column(name: str, scored: Scored, shown: Callable[[Label], Label]) -> pl.Series:
@@ -64,8 +66,8 @@ def _column(name: str, scored: Scored, shown: Callable[[Label], Label]) -> pl.Se
     if name == "rule":
         return pl.Series(model.member.rule_numbers, dtype=pl.Int64).gather(scored.positions[0])
     if name == "score":
-        whole = Lowered(model).sum
-        return pl.Series(scored.sums[0]).cast(pl.Int64 if whole and whole.whole else pl.Float64)
+        view = Lowered(model).sum
+        return pl.Series(scored.sums[0]).cast(pl.Int64 if view and view.whole else pl.Float64)
     if name in ("confidence", "probability"):
         wanted = scored.classes if name == "confidence" else model.class_index[model.positive]
         return pl.Series(scored.shares[np.arange(scored.table.rows), wanted], nan_to_null=True)
@@ -140,9 +142,8 @@ class Predictions:
             parts = []
             try:
                 for number, frame in enumerate(self._frames(lambda label: label)):
-                    frame.write_parquet(
-                        part := Path(folder, f"{number}.parquet"), compression="lz4"
-                    )
+                    part = Path(folder, f"{number}.parquet")
+                    frame.write_parquet(part, compression="lz4")
                     parts.append(pl.scan_parquet(part, glob=False))
                 pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
             except pl.exceptions.PolarsError as error:

@@ -11,7 +11,7 @@ from treecompile.common.options import ReadOptions
 from treecompile.data.frames import read_frame
 from treecompile.data.matching import Matcher
 from treecompile.data.typed import Table
-from treecompile.ir import Link, Model, Prediction
+from treecompile.ir import Link, Model, Prediction, Sum
 from treecompile.ir.evaluator import reason_order
 from treecompile.ir.sums import LARGEST_EXPONENT
 from treecompile.scoring.reaching import reach
@@ -26,9 +26,9 @@ class Scored:
     table: Table
 
     @classmethod
-    def of_frame(cls, model: Model, frame: Any, options: ReadOptions | None = None) -> "Scored":
+    def of_frame(cls, model: Model, frame: Any) -> "Scored":
         source = read_frame(frame)
-        matcher = Matcher(model.tested_columns, source, options or ReadOptions())
+        matcher = Matcher(model.tested_columns, source, ReadOptions())
         return cls(model, matcher.read(source.whole()))
 
     @cached_property
@@ -51,8 +51,7 @@ class Scored:
             return classes_by_rule(model).take(self.positions[0])
         if len(self.sums) > 1:
             return self.sums.argmax(axis=0)
-        favoured = model.sum.favoured
-        return np.where(self.sums[0] >= model.sum.threshold, favoured, 1 - favoured)
+        return classes_by_sum(model.sum, self.sums[0])
 
     @cached_property
     def amounts(self) -> NDArray[np.float64]:
@@ -106,6 +105,11 @@ class Scored:
             case Link.SOFTMAX:
                 powers = np.exp(sums - sums.max(axis=0))
                 return powers / powers.sum(axis=0)
+
+
+def classes_by_sum(output: Sum, sums: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Where one sum decides between two classes."""
+    return np.where(sums >= output.threshold, output.favoured, 1 - output.favoured)
 
 
 def classes_by_rule(model: Model) -> NDArray[np.intp]:

@@ -17,7 +17,7 @@ from treecompile.lowering.tables import Tables, tables_of
 
 _BLOCK_ROWS = 8_192
 _CACHED_WORDS = 2**16
-"""The masks of as many rows as make this are ANDed at a time, so that they stay in the cache."""
+"""Masks are ANDed for a few rows at a time, about this many words, to stay in the cache."""
 _JOINT_WORDS = 2**17
 """Columns share one table of masks, with a row for each combination of bins, up to this size."""
 _MOST_BLOCK_LEAVES = 2**22
@@ -100,31 +100,31 @@ class _Binner:
 
 
 class _ByMasks:
+    """A row's leaf is the lowest bit that its columns' masks all leave set."""
+
     def __init__(self, masks: Masks, bins: list[Bins]) -> None:
         self._trees, self._words = len(masks.positions), masks.words
         self._all_words = words = self._trees * masks.words
         self._counts = [each.last + 1 for each in bins]
         self._groups: list[tuple[list[int], NDArray[np.uint32]]] = []
-        for position in sorted(range(len(bins)), key=self._counts.__getitem__):
-            changes = np.zeros((self._counts[position], words), dtype=np.uint32)
-            rows, word, bits = np.array(masks.flips[position], dtype=np.int64).reshape(-1, 3).T
+        for column in sorted(range(len(bins)), key=self._counts.__getitem__):
+            changes = np.zeros((self._counts[column], words), dtype=np.uint32)
+            rows, word, bits = np.array(masks.flips[column], dtype=np.int64).reshape(-1, 3).T
             # Every tree's first word, then every tree's second, and so on.
             changes[rows, word % masks.words * self._trees + word // masks.words] = bits
             own = ~np.bitwise_xor.accumulate(changes)
             if self._groups and self._groups[-1][1].size * len(own) <= _JOINT_WORDS:
-                places, joint = self._groups.pop()
-                self._groups.append(
-                    ([*places, position], (joint[:, None] & own).reshape(-1, words))
-                )
+                columns, joint = self._groups.pop()
+                self._groups.append(([*columns, column], (joint[:, None] & own).reshape(-1, words)))
             else:
-                self._groups.append(([position], own))
+                self._groups.append(([column], own))
 
     def leaves(self, bins: NDArray[np.intp]) -> NDArray[np.uint8]:
         choices = []
         for (first, *others), masks in self._groups:
             joint = bins[first]
-            for position in others:
-                joint = joint * self._counts[position] + bins[position]
+            for column in others:
+                joint = joint * self._counts[column] + bins[column]
             choices.append((masks, joint))
         leaves = np.empty((self._trees, bins.shape[1]), dtype=np.uint8)
         step = _CACHED_WORDS // self._all_words + 1

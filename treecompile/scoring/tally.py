@@ -1,5 +1,6 @@
 """Counts the rows that reach each rule, and makes those a model's counts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,6 +21,29 @@ class Tally(NamedTuple):
     totals: NDArray[np.float64] | None = None
     errors: NDArray[np.float64] | None = None
     """The weighted sums of true amounts, and of their distances from the model's."""
+
+    def plus(self, later: "Tally") -> "Tally":
+        """The later rows may have shown more classes."""
+        padding = ((0, 0), (0, later.rows.shape[1] - self.rows.shape[1]))
+        parts: list[Any] = [
+            None if own is None else np.pad(own, padding) + other
+            for own, other in zip(self, later, strict=True)
+        ]
+        return Tally(*parts)
+
+
+def counts_by_rule(model: Model) -> bool:
+    """Not an ensemble, whose rules nobody reads one by one."""
+    return model.sum is None or model.is_card
+
+
+def counted_rules(model: Model) -> Iterator[tuple[int, int, Leaf]]:
+    """Each rule's index in a tally, its number and its leaf. A card's defaults are no rules."""
+    first = 0
+    for member in model.members if counts_by_rule(model) else ():
+        for position, leaf in enumerate(member.leaves[:1] if model.is_card else member.leaves):
+            yield first + position, member.rule_numbers[position], leaf
+        first += len(member.leaves)
 
 
 def tally(scored: Scored, examples: Examples) -> Tally:

@@ -10,6 +10,7 @@ from treecompile.data.raw import RawColumn
 from treecompile.data.typed import MISSING_CODE, OTHER_CODE
 from treecompile.ir import Kind, Model
 from treecompile.scoring.scorer import Scored
+from treecompile.scoring.tally import counted_rules, counts_by_rule
 
 _KEPT_VALUES = 100
 
@@ -18,14 +19,19 @@ class Traffic:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.rows = 0
-        has_rules = model.sum is None or model.is_card
-        self.by_leaf = [np.zeros(len(m.leaves), np.int64) for m in model.members if has_rules]
-        """By member. Nothing for an ensemble, whose rules nobody reads one by one."""
+        members = model.members if counts_by_rule(model) else ()
+        self._by_leaf = [np.zeros(len(member.leaves), np.int64) for member in members]
         self.by_score = np.zeros(len(model.score_counts), np.int64)
         """In the bands of the model's `score_counts`."""
         self.gaps, self.unknown = Counter[str](), Counter[str]()
         self.new_values = {column.name: Counter[str]() for column in model.tested_columns}
         """The commonest of each column's unknown values."""
+
+    @property
+    def by_rule(self) -> list[int]:
+        """In the order of `counted_rules`."""
+        counts = [count for member in self._by_leaf for count in member.tolist()]
+        return [counts[index] for index, _, _ in counted_rules(self.model)]
 
     @property
     def odd_cells(self) -> tuple[tuple[str, int, int], ...]:
@@ -35,7 +41,7 @@ class Traffic:
     def add(self, batch: Batch, scored: Scored, names: Mapping[str, str]) -> None:
         """`names` has each column's name in the batch."""
         self.rows += scored.table.rows
-        for member, counts in enumerate(self.by_leaf):
+        for member, counts in enumerate(self._by_leaf):
             counts += np.bincount(scored.positions[member], minlength=len(counts))
         if self.model.score_counts:
             starts = [least for least, *_ in self.model.score_counts[1:]]

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from treecompile.common.options import ReadOptions
 from treecompile.data import stray_rows
 from treecompile.data.batch import Batch
@@ -14,8 +12,9 @@ from treecompile.ir import Model
 from treecompile.ir.errors import DataError, did_you_mean
 from treecompile.lowering.lowered import Lowered
 from treecompile.scoring.drift import drift_of
-from treecompile.scoring.evaluation import KnownRows, evaluation_of
+from treecompile.scoring.evaluation import evaluation_of
 from treecompile.scoring.figures import figures_of
+from treecompile.scoring.known_rows import KnownRows
 from treecompile.scoring.scorer import Scored
 from treecompile.scoring.traffic import Traffic
 
@@ -30,8 +29,7 @@ def watch(
 
         def count(batch: Batch) -> None:
             if not source.typed:
-                blank = stray_rows.blank_rows(batch)
-                batch = batch.take(np.delete(np.arange(batch.frame.height), blank))
+                batch = stray_rows.without_blank_rows(batch)
             traffic.add(batch, Scored(model, matcher.read(batch)), matcher.names)
 
         def count_if_readable(batch: Batch) -> None:
@@ -64,10 +62,9 @@ def watch(
 
 def _without_outcomes(traffic: Traffic, notes: list[str]) -> dict[str, Any]:
     model, per_rule = traffic.model, []
-    if traffic.by_leaf:
-        counts = [each[0] for each in traffic.by_leaf] if model.is_card else traffic.by_leaf[0]
+    if counts := traffic.by_rule:
         per_rule = [
-            {"rule": rule.number, "rows": int(rows), "text": rule.text}
+            {"rule": rule.number, "rows": rows, "text": rule.text}
             | ({"name": rule.name} if model.rule_names else {})
             for rule, rows in zip(Lowered(model).rules, counts, strict=True)
         ]
