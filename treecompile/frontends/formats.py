@@ -32,13 +32,16 @@ _MARKS = {
 }
 _RULES_OPENING = re.compile(
     rb"""(\s|\#.*)*+
-    ( rule\s*[\d"'\xe2] | tree\s+\d | (if|otherwise|else)\s | start\s+at\s
+    ( rule\s*[\d"'\xe2] | tree\s+\d | (if|otherwise|else)[\s(\[] | start\s+at\s
+    | (from|above|at)\s+\S+\s+points?\b | the\s+(sum\s+is|mean\s+is|chances\s+are)\s+the\s
+    | the\s+(largest\s+|exponential\s+of\s+the\s+)?(sum|mean)\s+gives\s
     | no\s+two\s | a\s+missing\s
     | the\s+(classes|column|prediction|positive\s+class)\s | in\s.*\scounts\s+as\s )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RULES_BODY = re.compile(
-    rb"(?i)\b(then|otherwise|else)\s|\bthe\s+(classes\s+are|prediction\s+is)\s"
+    rb"(?i)\b(then|otherwise|else)[\s\[]|\bthe\s+(classes\s+are|prediction\s+is)\s"
+    rb"|\b(sum|mean)\s+gives\s"
 )
 _JSON_TABLE = re.compile(rb"\[|\{[^\n]*\}[ \t\r]*\n\s*\{")
 _SAVE_XGBOOST = 'Save it with save_model("model.json").'
