@@ -155,3 +155,12 @@ def test_values_that_only_kept_rules_met_are_not_new(tmp_path):
     model = treecompile.learn(rows, keep=tmp_path / "kept.txt", goal="label")
     assert alarms(model, loans(5_000, 9)) == set()
     assert "share" in kinds(model, loans(5_000, 9, older=12))
+
+
+def test_an_alarm_about_a_mean_gives_the_rules_name(tmp_path):
+    path = tmp_path / "rules.txt"
+    path.write_text('RULE "Young" IF age < 35 THEN loss is 850.5 OTHERWISE loss is 250.5', "utf-8")
+    model = treecompile.load(path).recount(loans(2_000, 0))
+    found = model.evaluate(loans(2_000, 1, young_risk=0.1))["drift"]["alarms"]
+    [text] = [each["text"] for each in found if each["kind"] == "mean"]
+    assert text.startswith('Rule 1 "Young" gives 850')

@@ -81,8 +81,8 @@ def drift_of(traffic: Traffic, evaluation: Evaluation | None) -> dict[str, Any]:
     }
 
 
-def _titled(model: Model, number: int) -> str:
-    return f"rule {wording.rule_title(number, model.rule_names.get(number, ''))}"
+def _title(model: Model, number: int) -> str:
+    return wording.rule_title(number, model.rule_names.get(number, ""))
 
 
 def _rate(share: Share) -> float | None:
@@ -130,7 +130,7 @@ def _rule_shares(traffic: Traffic) -> Iterator[tuple[int, Leaf, Share, Share]]:
 
 def _shares(traffic: Traffic) -> Iterator[Comparison]:
     for number, _, old, new in _rule_shares(traffic):
-        what = f"Rows that meet {_titled(traffic.model, number)}"
+        what = f"Rows that meet rule {_title(traffic.model, number)}"
         yield from _moved("share", number, what, old, new)
 
 
@@ -214,7 +214,7 @@ def _rules_outcomes(evaluation: Evaluation) -> Iterator[Comparison]:
             yield from _hit_rate(model, number, leaf, counts)
         elif leaf.error is not None and tally.totals is not None and tally.errors is not None:
             mean, error = (float(x[index, 0]) / counts[0] for x in (tally.totals, tally.errors))
-            yield _mean(number, leaf, counts[0], mean, error)
+            yield _mean(model, number, leaf, counts[0], mean, error)
 
 
 def _hit_class(model: Model, leaf: Leaf) -> Label:
@@ -230,7 +230,7 @@ def _hits(model: Model, leaf: Leaf) -> Share:
 def _hit_rate(model: Model, number: int, leaf: Leaf, counts: list[int]) -> Iterator[Comparison]:
     label = _hit_class(model, leaf)
     at = model.class_index[label]
-    what = f"Rows of {_titled(model, number)} that are {wording.literal(label)}"
+    what = f"Rows of rule {_title(model, number)} that are {wording.literal(label)}"
     old, new = _hits(model, leaf), Share(counts[at], sum(counts))
     for each in _moved("hit_rate", number, what, old, new):
         evidence = each.evidence - SELECTION_PENALTY
@@ -240,14 +240,16 @@ def _hit_rate(model: Model, number: int, leaf: Leaf, counts: list[int]) -> Itera
         yield each._replace(evidence=evidence)
 
 
-def _mean(number: int, leaf: Leaf, rows: int, mean: float, error: float) -> Comparison:
+def _mean(
+    model: Model, number: int, leaf: Leaf, rows: int, mean: float, error: float
+) -> Comparison:
     assert leaf.rows and leaf.error is not None
     amount, evidence = leaf.numbers[0], 0.0
     if abs(mean - amount) > max(_LEAST_ERRORS * leaf.error, 1e-9 * abs(amount)):
         spread = _SPREAD_PER_ERROR * max(leaf.error, error)
         evidence = ((mean - amount) / spread) ** 2 / (1 / leaf.rows + 1 / rows)
     text = (
-        f"Rule {number} gives {wording.amount(amount)}, and the true mean is now "
+        f"Rule {_title(model, number)} gives {wording.amount(amount)}, and the true mean is now "
         f"{wording.amount(mean)} on {wording.counted(rows, 'row')}."
     )
     return Comparison("mean", number, amount, mean, evidence, text)
