@@ -22,7 +22,7 @@ from treecompile.ir.errors import OptionError, OutputError
 if TYPE_CHECKING:
     from treecompile.api import Model
     from treecompile.data.batch import Batch
-    from treecompile.data.training import Reading
+    from treecompile.data.reading import Reading
     from treecompile.targets.registry import Target
     from treecompile.verify.verification import Verification
 

@@ -3,7 +3,7 @@
 from treecompile.build import Built
 from treecompile.cli import console
 from treecompile.common.options import ID3_BELOW_ROWS, LearnOptions
-from treecompile.data.training import SHOWN_UNLABELLED, Reading
+from treecompile.data.reading import SHOWN_UNLABELLED, Reading
 from treecompile.ir import Kind, Model
 from treecompile.ir.cells import as_text
 from treecompile.ir.errors import shortened

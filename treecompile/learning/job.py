@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from treecompile.common.options import LearnOptions, ReadOptions
-from treecompile.data.training import Reading
+from treecompile.data.reading import Reading
 from treecompile.ir import Assessment, Column, Kind, Model
 from treecompile.ir.errors import DataError, OptionError
 from treecompile.learning.advice import advice, scorecard_hint

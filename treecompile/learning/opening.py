@@ -7,8 +7,9 @@ from typing import Any
 
 from treecompile.common.files import paths_matching
 from treecompile.common.options import LearnOptions, ReadOptions
+from treecompile.data.reading import Reading
 from treecompile.data.sources import open_rows
-from treecompile.data.training import Reading, read_examples, roles_in
+from treecompile.data.training import read_examples, roles_in
 from treecompile.learning.dataset import Dataset, InMemory
 from treecompile.learning.keep import Kept
 

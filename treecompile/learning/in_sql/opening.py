@@ -7,14 +7,8 @@ from treecompile.common.options import LearnOptions, ReadOptions
 from treecompile.data.batch import Source
 from treecompile.data.labels import MAX_AMOUNT, is_amount, read_labels
 from treecompile.data.profile import UNUSABLE, Profile
-from treecompile.data.training import (
-    BAD_TIME,
-    BAD_WEIGHT,
-    MAX_WEIGHT,
-    SHOWN_UNLABELLED,
-    Reading,
-    profiler_for,
-)
+from treecompile.data.reading import SHOWN_UNLABELLED, Reading
+from treecompile.data.training import BAD_TIME, BAD_WEIGHT, MAX_WEIGHT, profiler_for
 from treecompile.ir import Kind, Label
 from treecompile.ir.errors import DataError
 from treecompile.learning.amounts import AmountRange

@@ -17,8 +17,9 @@ from treecompile.data.engines.relations import Relation
 from treecompile.data.kinds import Typing, has_codes
 from treecompile.data.labels import read_amounts
 from treecompile.data.raw import RawColumn
+from treecompile.data.reading import Reading
 from treecompile.data.roles import Roles
-from treecompile.data.training import Reading, column_of, data_rows, has_amounts, roles_in
+from treecompile.data.training import column_of, data_rows, has_amounts, roles_in
 from treecompile.ir import Column, Kind
 from treecompile.ir.errors import DataError
 from treecompile.learning.dataset import Dataset
