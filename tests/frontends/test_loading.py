@@ -106,6 +106,7 @@ CODES = ", ".join(f'"code {number}"' for number in range(9_000))
         'The positive class is "high".\n' + TEXT,
         "The prediction is an amount.\nOTHERWISE price is 3\n",
         "TREE 1\nIF age > 3 THEN ADD 1\nOTHERWISE ADD 2\n",
+        TEXT.replace(" ", "\xa0"),
         "START AT 5 POINTS\nThe sum gives price.\n",
         'START AT 0 FOR "a", 1 FOR "b"\nThe largest sum gives y.\n',
         "IF(a > 1 OR b > 1) THEN y is 1\nOTHERWISE y is 0\n",

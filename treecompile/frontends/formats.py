@@ -64,7 +64,9 @@ _UNREADABLE = {
 
 def _as_ascii(content: bytes) -> bytes:
     """The marks are ASCII, and show through any encoding once its padding has gone."""
-    return content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    # Text pasted from a document may have no-break spaces.
+    spaced = content.replace(b"\xc2\xa0", b" ").replace(b"\xa0", b" ")
+    return spaced.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
 
 
 def format_of(content: bytes) -> Format | None:
