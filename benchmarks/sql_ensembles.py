@@ -21,6 +21,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 import treecompile
 
+REPEATS = 5
+
 
 def read(path):
     table = pl.read_csv(path, infer_schema_length=None).drop_nulls()
@@ -78,16 +80,16 @@ def main():
         database = duckdb.connect(config={"threads": 1} if options.cpu else {})
         database.register("incoming", inputs[picked])
         database.execute("CREATE TABLE t AS FROM incoming")
-        seconds, wrong = [], []
-        for query in queries(pipeline, inputs).values():
+        both, seconds, wrong = list(queries(pipeline, inputs).values()), [], []
+        for query in both * REPEATS:
             started = clock()
             chances = database.execute(query).fetchnumpy()["chance"]
             seconds.append(clock() - started)
             wrong.append(int((abs(chances - right) > 1e-5).sum()))
-        ours, theirs = seconds
+        ours, theirs = min(seconds[::2]), min(seconds[1::2])
         print(
-            f"| {path.stem} | {options.rows:,} | {ours:.1f} s | {theirs:.1f} s "
-            f"| {theirs / ours:.1f} | {wrong[0]:,}, {wrong[1]:,} |",
+            f"| {path.stem} | {options.rows:,} | {ours:.2f} s | {theirs:.2f} s "
+            f"| {theirs / ours:.2f} | {wrong[0]:,}, {wrong[1]:,} |",
             flush=True,
         )
 

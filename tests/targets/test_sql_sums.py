@@ -60,11 +60,13 @@ def test_large_trees_in_a_long_sum_fit_sqlites_parser(database):
 
 
 @on("duckdb")
-def test_tests_that_trees_share_give_the_same_answers(database):
-    model, rows = forest(40, 31), forest_rows(300)
+@pytest.mark.parametrize(("trees", "sums"), [(40, 1), (46, 3)])
+def test_a_statement_in_stages_gives_the_same_answers(database, trees, sums):
+    model, rows = forest(trees, 31, sums), forest_rows(300)
     for row, odd in zip(rows, itertools.cycle([math.nan, math.inf, -math.inf])):
         row["x03"] = odd
     assert_select_agrees(database, model, rows, ["score"])
+    assert_select_agrees(database, model, rows, selects_of(model))
 
 
 @on(but=["trino"])

@@ -79,8 +79,8 @@ class Dialect:
     long_sum: str | None = None
     """Adds a list, in order. With none, a running total passes through subqueries."""
     binds_long_sums: bool = True
-    shares_tests: bool = False
-    """A statement for many trees works out their common tests in a subquery."""
+    in_stages: bool = False
+    """A statement for many trees is written by `stages.py`."""
     in_expression: Binding | None = bindings.SUBQUERY
     in_statement: Binding = bindings.LATERAL
 
@@ -128,7 +128,7 @@ DIALECTS = {
         date="epoch(DATE '{}')",
         flat_addends=30,
         long_sum="list_sum([{}])",
-        shares_tests=True,
+        in_stages=True,
         in_expression=bindings.DUCKDB_LAMBDA,
         in_statement=bindings.DUCKDB_SUBQUERY,
         same_name="replaces",

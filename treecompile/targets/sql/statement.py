@@ -17,7 +17,7 @@ from treecompile.targets.sql.cases import Cases, too_large
 from treecompile.targets.sql.dialects import DIALECTS, Dialect
 from treecompile.targets.sql.names import Names
 from treecompile.targets.sql.outputs import Output, decided, outputs_of
-from treecompile.targets.sql.shared_tests import shared_tests
+from treecompile.targets.sql.stages import running_totals, shared_tests, staged
 from treecompile.targets.sql.sums import Sums
 
 MOST_LEAVES = 64_000
@@ -99,9 +99,12 @@ class SqlWriter:
             table = f"{table} AS {source}"
         if shares_sums and dialect.reads_text:  # json_each has columns such as `type` and `value`
             self._qualifier = f"{source}."
-        table = self._with_shared_tests(table)
         shared: dict[int, str] = {}
-        if sums and shares_sums:
+        many_trees = not self._model.is_card and len(self._model.ir.members) >= _MANY_TREES
+        if sums and many_trees and dialect.in_stages:
+            shared = self._references(dialect.in_statement, sorted(uses))
+            table = self._staged(table, sums, shared)
+        elif sums and shares_sums:
             totals = {index: self._completed(sums.total(index)) for index in sorted(uses)}
             shared = self._references(dialect.in_statement, list(totals))
             table = self._bound(dialect.in_statement, totals, table=table)
@@ -124,13 +127,11 @@ class SqlWriter:
             raise too_large(dialect, most, "characters in a view", len(sql))
         return self._checked(sql)
 
-    def _with_shared_tests(self, table: str) -> str:
-        model = self._model
-        if not self._dialect.shares_tests or model.is_card or len(model.ir.members) < _MANY_TREES:
-            return table
-        tests = shared_tests(model, self._dialect, self._tested_name)
+    def _staged(self, table: str, sums: Sums, names: dict[int, str]) -> str:
+        tests = shared_tests(self._model, self._dialect, self._tested_name)
         self._cases.predicates |= tests.predicates
-        return f"(SELECT{layout.block(['*', *tests.columns])}FROM {table})"
+        totals = running_totals({name: sums.addends(index) for index, name in names.items()})
+        return staged(table, [*tests.stages, *totals])
 
     def _value(self, output: Output, shared: dict[int, str] | None = None) -> str:
         if not (sums := self._sums):

@@ -39,18 +39,21 @@ class Sums:
             return range(count)
         return [output.position]
 
-    def total(self, index: int) -> str:
-        """The members are added in their order, so that the last digit is the model's too."""
+    def addends(self, index: int) -> list[str]:
+        """A sum's base, and then its members' CASEs."""
 
         def gives(position: int) -> Callable[[Outcome], str]:
             return lambda outcome: self._number(outcome.numbers[position])
 
-        terms = [self._number(self._view.base[index])] + [
+        return [self._number(self._view.base[index])] + [
             self._cases.written(term.steps, gives(index - term.first_sum), in_sum=True)
             for term in self._model.terms
             if 0 <= index - term.first_sum < term.width
         ]
-        most = self._dialect.flat_addends
+
+    def total(self, index: int) -> str:
+        """The members are added in their order, so that the last digit is the model's too."""
+        terms, most = self.addends(index), self._dialect.flat_addends
         if self._view.whole:
             return _grouped(terms, "+")
         if most is None or len(terms) <= most + 1:
