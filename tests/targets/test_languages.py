@@ -85,7 +85,7 @@ def test_so_does_each_kind_of_learned_model(target):
 
 
 @programs
-@pytest.mark.parametrize("shape", [(8, 32, 1), (6, 70, 3), (2, 300, 1)], ids=str)
+@pytest.mark.parametrize("shape", [(8, 32, 1), (5, 64, 1), (6, 70, 3), (2, 300, 1)], ids=str)
 def test_so_does_a_large_ensemble(target, shape):
     assert_verified(forest(*shape), target, forest_rows(200))
 

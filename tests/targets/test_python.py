@@ -176,3 +176,11 @@ def test_black_is_skipped_for_a_long_module(monkeypatch):
     source = PYTHON.write(bushy_tree(1_500))
     assert source.count("\n") > python.BLACK_MAX_LINES
     compile(source, "module", "exec")
+
+
+@pytest.mark.parametrize("leaves", [32, 64])
+def test_a_trees_leaf_is_found_whatever_the_leaf_of_the_tree_before(leaves):
+    module = module_of(forest(8, leaves))
+    for before, leaf in itertools.product(range(leaves), repeat=2):
+        product = (1 << before | 1 << leaves + leaf) * module["_SPREAD"]
+        assert module["_LEAF_OF_TOP_BYTE"][(product >> 2 * leaves - 8) % 256] == leaf
