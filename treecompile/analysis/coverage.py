@@ -6,7 +6,7 @@ from itertools import combinations
 from treecompile.analysis.search import Budget, OverBudget, outside
 from treecompile.analysis.separation import Group, groups
 from treecompile.analysis.space import Box, Space, intersection
-from treecompile.ir import Leaf, Model, RuleList
+from treecompile.ir import Model, RuleList
 
 
 @dataclass
@@ -55,15 +55,10 @@ def coverage(model: Model) -> Coverage:
     return found
 
 
-def stated(leaf: Leaf) -> Leaf:
-    """All that a leaf says, without what was counted."""
-    return Leaf(leaf.label, chances=leaf.chances, numbers=leaf.numbers)
-
-
 def _overlap(model: Model, group: Group, budget: Budget) -> tuple[int, int, Box] | None:
     for first, second in combinations(group.regions, 2):
         budget.spend(1)
-        differ = stated(model.leaves[first.position]) != stated(model.leaves[second.position])
-        if differ and (both := intersection(first.box, second.box)) is not None:
+        one, other = (model.leaves[each.position].without_figures() for each in (first, second))
+        if one != other and (both := intersection(first.box, second.box)) is not None:
             return first.position, second.position, both
     return None

@@ -10,7 +10,6 @@ from itertools import islice, product
 from typing import TypeAlias
 
 from treecompile.analysis.alignment import Alignment
-from treecompile.analysis.coverage import stated
 from treecompile.analysis.search import Budget, OverBudget, outside
 from treecompile.analysis.separation import Group, groups
 from treecompile.analysis.space import Box, Region, Space, intersection
@@ -114,7 +113,7 @@ class Difference:
             )
             for model, regions, own in zip(self.models, ahead, pair, strict=True)
         )
-        results = stated(old.leaves[pair[0]]), stated(new.leaves[pair[1]])
+        results = old.leaves[pair[0]].without_figures(), new.leaves[pair[1]].without_figures()
         return Change(box, results, frozenset([pair]), (in_old, in_new))
 
     def _search(self, budget: Budget) -> Iterator[Change]:

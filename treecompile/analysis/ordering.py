@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from treecompile.analysis.coverage import stated
 from treecompile.analysis.mask_tree import MaskTree
 from treecompile.analysis.separation import as_tree
 from treecompile.analysis.space import Box, Space
@@ -26,13 +25,13 @@ def ordered(model: Model) -> Model:
     leaves = {node: model.leaves[tree.positions[node]] for node in boxes}
     sizes = Counter[Leaf]()
     for leaf in leaves.values():
-        sizes[stated(leaf)] += 1 if leaf.rows is None else leaf.rows
+        sizes[leaf.without_figures()] += 1 if leaf.rows is None else leaf.rows
     commonest = min(sizes, key=lambda leaf: (-sizes[leaf], leaf.prediction))
-    results = {node: stated(leaf) for node, leaf in leaves.items()}
+    results = {node: leaf.without_figures() for node, leaf in leaves.items()}
     listed = _listed(space, tree, boxes, results, commonest)
     if model.default and len(listed.leaves) > len(model.leaves):
         # The tree's default serves many splits, and each took a rule of its own.
-        listed = _listed(space, tree, boxes, results, stated(model.default))
+        listed = _listed(space, tree, boxes, results, model.default.without_figures())
     return model.with_logic(listed.logic, listed.default)
 
 

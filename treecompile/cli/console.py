@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -124,17 +124,6 @@ def result(content: str | bytes, output: Path | None = None) -> None:
         if isinstance(error, BrokenPipeError):
             raise
         raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
-
-
-def table(rows: Sequence[Sequence[str]], align: str) -> str:
-    """Indented columns. `align` has `<` or `>` for each, and its last serves any further ones."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligns = align.ljust(len(widths), align[-1])
-    lines = (
-        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, aligns, widths, strict=False))
-        for row in rows
-    )
-    return "".join(f"  {line}".rstrip() + "\n" for line in lines)
 
 
 def open_model(path: str | Path, encoding: str | None = None, names: Path | None = None) -> Model:

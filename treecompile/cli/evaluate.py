@@ -133,7 +133,7 @@ def _table(entries: list[dict[str, Any]], left_out: set[str]) -> str:
     align = "".join(
         "<" if key in ("class", "name", "text", "column", "values") else ">" for key in shown
     )
-    return console.table([[heading for heading, _ in shown.values()], *rows], align)
+    return wording.table([[heading for heading, _ in shown.values()], *rows], align)
 
 
 def _matrix(figures: dict[str, Any]) -> str:
@@ -145,4 +145,4 @@ def _matrix(figures: dict[str, Any]) -> str:
         [name, *map(_COUNT, row)] for name, row in zip(down, figures["confusion"], strict=True)
     ]
     heading = "Confusion matrix, with the true class down and the prediction across:\n"
-    return heading + console.table([["", *across], *matrix], "<>")
+    return heading + wording.table([["", *across], *matrix], "<>")

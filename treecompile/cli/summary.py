@@ -1,7 +1,6 @@
 """What `build` and `learn` tell the user of a table and its model."""
 
 from treecompile.build import Built
-from treecompile.cli import console
 from treecompile.common.options import ID3_BELOW_ROWS, LearnOptions
 from treecompile.data.reading import SHOWN_UNLABELLED, Reading
 from treecompile.ir import Kind, Model
@@ -51,7 +50,7 @@ def _columns(reading: Reading, model: Model) -> str:
         target = f"The class is {wording.literal(model.target)}, with {classes}"
     text = f"Read {wording.counted(reading.rows, 'row')} from {reading.name}. {target}.\n"
     if names:
-        text += console.table(rows, "<<>>")
+        text += wording.table(rows, "<<>>")
     if hidden := len(names[_SHOWN_COLUMNS:]):
         text += f"  and {hidden:,} more; model.json lists those in use\n"
     return text + "".join(

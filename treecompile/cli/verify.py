@@ -48,7 +48,6 @@ def run(
     from treecompile.data.engines.relations import connect
     from treecompile.data.locations import database_kind
     from treecompile.data.sources import open_rows
-    from treecompile.data.stray_rows import filled_rows
     from treecompile.lowering.lowered import Lowered
     from treecompile.targets.folder import absent_files, compile_folder, read_folder
     from treecompile.targets.registry import TARGETS, target_named
@@ -82,7 +81,7 @@ def run(
         if data is not None:
             of_data = replace(reading, table=None) if db and not database_kind(data) else reading
             with open_rows(data, of_data) as source:
-                console.notes(verification.run_source(filled_rows(source)))
+                console.notes(verification.run_source(source))
         if server and table:
             written = texts[wanted[-1].file] if in_sql == OutputOptions() else None
             check, notes = check_table(lowered, server, table, in_sql, written)

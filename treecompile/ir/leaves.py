@@ -40,6 +40,10 @@ class Leaf:
     def mass(self) -> Sequence[float] | None:
         return self.weights or self.counts
 
+    def without_figures(self) -> "Leaf":
+        """All that it states, without what was counted."""
+        return Leaf(self.label, chances=self.chances, numbers=self.numbers)
+
     def plus(self, other: "Leaf") -> "Leaf":
         """This leaf, with another's rows added."""
         counts, weights = _sum(self.counts, other.counts), _sum(self.weights, other.weights)

@@ -87,6 +87,16 @@ class Model:
         )
         return single and len({m.rule_numbers[0] for m in self.members}) == len(self.members)
 
+    @property
+    def is_ensemble(self) -> bool:
+        """A sum whose rules nobody reads one by one."""
+        return self.sum is not None and not self.is_card
+
+    @cached_property
+    def leaf_count(self) -> int:
+        """Of all the members, with their defaults."""
+        return sum(len(member.leaves) for member in self.members)
+
     @cached_property
     def rule_names(self) -> dict[int, str]:
         """By number, of the rules that have one. An ensemble's have none."""
@@ -105,11 +115,7 @@ class Model:
     def without_figures(self) -> "Model":
         """The same answers, with nothing that was counted or measured."""
         members = (
-            member.with_leaves(
-                Leaf(leaf.label, chances=leaf.chances, numbers=leaf.numbers)
-                for leaf in member.leaves
-            )
-            for member in self.members
+            each.with_leaves(map(Leaf.without_figures, each.leaves)) for each in self.members
         )
         return replace(self, members=tuple(members), training=None, score_counts=(), odd_cells=())
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 LARGEST_EXPONENT = 700.0
 """A little more, and `exp` would overflow a double."""
+MOST_DOUBLINGS = 500
+"""Of a scorecard's odds: far past a chance of 1, and short of an overflow."""
 
 
 class Link(StrEnum):

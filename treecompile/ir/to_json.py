@@ -148,8 +148,7 @@ def _column(column: Column) -> dict[str, Any]:
 
 def _is_large_ensemble(model: Model) -> bool:
     all_trees = all(isinstance(member.logic, Tree) for member in model.members)
-    leaves = sum(len(member.leaves) for member in model.members)
-    return model.sum is not None and all_trees and leaves > _MOST_LISTED_LEAVES
+    return model.sum is not None and all_trees and model.leaf_count > _MOST_LISTED_LEAVES
 
 
 def _packed(model: Model) -> dict[str, Any]:

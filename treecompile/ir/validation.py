@@ -54,7 +54,7 @@ def validate(model: Model) -> None:
         _check_leaves(member, model)
         may_have = model.sum is None and isinstance(member.logic, RuleList) and member.default
         require(may_have or not member.default_name, "only a list's default can have a name")
-    require(model.sum is None or model.is_card or not model.rule_names, "its trees have names")
+    require(not (model.is_ensemble and model.rule_names), "its trees have names")
     for name, *cells in model.odd_cells:
         require(name in model.column and _are_counts(cells), "its counts of cells are wrong")
     if model.score_counts:

@@ -103,9 +103,8 @@ def _leaks(model: Model, data: Dataset) -> list[str]:
     baseline = 1 - rows.max() / rows.sum()
     if rows.sum() < _LEAK_FROM_ROWS:
         return []
-    if _wrong_rows(model) > _LEAK_ERRORS * baseline * (
-        model.training.rows if model.training else 0
-    ):
+    assert model.training is not None
+    if _wrong_rows(model) > _LEAK_ERRORS * baseline * model.training.rows:
         return []
     if not (ranked := importance(model)):
         return []
@@ -114,10 +113,8 @@ def _leaks(model: Model, data: Dataset) -> list[str]:
         sample = about_rows(data, _LEAK_SAMPLE)
         table = Table(sample.inputs.rows, {name: sample.inputs.cells[name]})
         alone = InMemory.of(Examples(table, sample.target, sample.classes, sample.labels))
-        if (
-            _wrong_rows(learn(alone, LearnOptions(goal="label")).model)
-            > _LEAK_ERRORS * baseline * table.rows
-        ):
+        wrong = _wrong_rows(learn(alone, LearnOptions(goal="label")).model)
+        if wrong > _LEAK_ERRORS * baseline * table.rows:
             return []
     return [
         f'"{name}" alone predicts the class almost perfectly, which often means leakage. If it is '

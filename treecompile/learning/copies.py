@@ -91,9 +91,8 @@ def _are_unexplained(originals: Examples, copies: Ints, rate: float) -> bool:
     for block in _blocks(len(columns)):
         own = _added(by_column[block])
         # Rows that agree everywhere else should agree here about as often as any two do.
-        if (chance := agreement(own)) < 1 and pairs_alike(whole - own) * chance / (
-            1 - chance
-        ) >= most:
+        chance = agreement(own)
+        if chance < 1 and pairs_alike(whole - own) * chance / (1 - chance) >= most:
             return False
     return True
 

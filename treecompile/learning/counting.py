@@ -69,10 +69,8 @@ def batches(
 ) -> Iterator[Counts]:
     """Counts of a bounded size, from sorted and distinct `entry's key * classes + class`."""
     entry_keys = keys // classes
-    labels, is_first = (
-        keys - entry_keys * classes,
-        np.append(True, entry_keys[1:] != entry_keys[:-1]),
-    )
+    labels = keys - entry_keys * classes
+    is_first = np.append(True, entry_keys[1:] != entry_keys[:-1])
     size = int(offsets[-1])
     first_keys = distinct(entry_keys[:: max(1, _BATCH_CELLS // classes)] // size * size)
     for start, end in pairwise([*entry_keys.searchsorted(first_keys).tolist(), len(keys)]):

@@ -2,16 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
 from treecompile.common.options import CutoffOptions, flag
-from treecompile.ir import Label, Link, Model, Training
-from treecompile.ir.cells import as_text
-from treecompile.ir.errors import OptionError, did_you_mean
+from treecompile.ir import Link, Model
+from treecompile.ir.errors import OptionError
 from treecompile.ir.evaluator import shares_for
+from treecompile.learning.classes import class_named
 from treecompile.learning.estimates import with_chances
 from treecompile.lowering import wording
 
@@ -32,15 +31,6 @@ class _Band(NamedTuple):
     rows: float
     positives: float
     score: float = 0.0
-
-
-def class_named(option: str, label: Label, classes: Sequence[Label]) -> int:
-    names = [as_text(each) for each in classes]
-    name = as_text(label).lower() if isinstance(classes[0], bool) else as_text(label)
-    if name not in names:
-        hint = did_you_mean(name, names) or f" The classes start: {', '.join(names[:8])}."
-        raise OptionError(f'{option}: there is no class "{name}".{hint}')
-    return names.index(name)
 
 
 def with_new_cutoff(model: Model, options: CutoffOptions) -> tuple[Model, list[str]]:
@@ -65,8 +55,7 @@ def with_new_cutoff(model: Model, options: CutoffOptions) -> tuple[Model, list[s
     changed, notes = with_cutoff(_with_positive(model), options)
     if changed != model and model.training and (measured := model.training.assessment):
         ranking = replace(measured, confusion=()) if measured.ranking else None
-        training: Training = replace(model.training, assessment=ranking)
-        changed = replace(changed, training=training)
+        changed = replace(changed, training=replace(model.training, assessment=ranking))
     return changed, notes
 
 
@@ -86,10 +75,8 @@ def with_cutoff(
     model: Model, options: CutoffOptions, even_chance: float = 0.5
 ) -> tuple[Model, list[str]]:
     """With no demand, rows are flagged above `even_chance`, where either mistake costs alike."""
-    bands, label = (
-        _flagged_from(model),
-        wording.literal(model.classes[model.class_index[model.positive]]),
-    )
+    assert model.positive is not None
+    bands, label = _flagged_from(model), wording.literal(model.positive)
     if options.cutoff is not None:
         flagging = _from_chance(model, options.cutoff)
         if bands and bands[0].chance < options.cutoff:

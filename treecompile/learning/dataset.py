@@ -17,7 +17,7 @@ from treecompile.learning.counting import Counter
 from treecompile.learning.in_memory.binned import Binned
 from treecompile.learning.in_memory.counter import MemoryCounter
 from treecompile.learning.weighting import RowWeights, Totals
-from treecompile.scoring.reaching import matcher
+from treecompile.scoring.reaching import condition_test
 from treecompile.scoring.scorer import Scored
 from treecompile.scoring.tally import Tally, tally, tally_groups
 
@@ -132,7 +132,7 @@ class InMemory:
         return tally(Scored(model, self.examples.inputs), self.examples)
 
     def patterns(self, card: Model) -> tuple[Flags, Tally]:
-        table, meets = self.examples.inputs, matcher(self.examples.inputs)
+        table, meets = self.examples.inputs, condition_test(self.examples.inputs)
         met = np.ones((len(card.members), table.rows), dtype=bool)
         for member, rows in zip(card.members, met, strict=True):
             for condition in member.conditions():

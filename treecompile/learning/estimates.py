@@ -124,8 +124,6 @@ def _rounded_shares(shares: Sequence[float]) -> tuple[float, ...]:
     rounded = [round(share, 3) for share in shares]
     largest = shares.index(max(shares))
     rest = round(1 - (sum(rounded) - rounded[largest]), 3)
-    return (
-        tuple(shares)
-        if rest < max(rounded) / 2
-        else (*rounded[:largest], rest, *rounded[largest + 1 :])
-    )
+    if rest < max(rounded) / 2:
+        return tuple(shares)
+    return (*rounded[:largest], rest, *rounded[largest + 1 :])

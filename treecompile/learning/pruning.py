@@ -1,4 +1,4 @@
-"""Decides which splits earn their position. docs/learning.md explains the method.
+"""Decides which splits earn their place. docs/learning.md explains the method.
 
 A subtree stays only if it passes two tests: it gains more bits than it takes to describe, so that
 it is not noise; and it saves enough loss to pay for its leaves.
@@ -100,8 +100,8 @@ class Pruner:
     def priced_to_fit(self, levels: Sequence[Level], leaves: int) -> "Pruner":
         """With about the highest price that still leaves a tree of this size."""
         pruner = self
-        while (dearer := replace(self, leaf_price=pruner.leaf_price * 1.25)).prune(
-            levels
-        ).leaves >= max(leaves, 2):
+        while True:
+            dearer = replace(self, leaf_price=pruner.leaf_price * 1.25)
+            if dearer.prune(levels).leaves < max(leaves, 2):
+                return pruner
             pruner = dearer
-        return pruner

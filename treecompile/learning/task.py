@@ -10,7 +10,7 @@ from treecompile.data.roles import find_named
 from treecompile.ir import Kind
 from treecompile.ir.errors import OptionError
 from treecompile.learning.arrays import Floats, Ints
-from treecompile.learning.cutoff import class_named
+from treecompile.learning.classes import class_named
 from treecompile.learning.dataset import Dataset
 from treecompile.learning.objectives import Errors, LogLoss, Objective, SquaredError
 from treecompile.learning.weighting import Weighting, class_weights, steady

@@ -83,9 +83,8 @@ class TreeLearner:
         grower, pruner, greedy = self._greedy(counter, small)
         trees = [greedy]
         if pruner.finds_only_noise(greedy):
-            return Grown(
-                grower.splitter, greedy[:1], [np.zeros(len(greedy[0].splits or ()), dtype=bool)]
-            )
+            none_kept = np.zeros(len(greedy[0].splits or ()), dtype=bool)
+            return Grown(grower.splitter, greedy[:1], [none_kept])
         if is_searched(self.data, limit) and isinstance(counter, MemoryCounter) and len(greedy) > 2:
             priced = pruner.priced_to_fit(greedy, limit) if limit else pruner.priced_for(greedy)
             trees.append(grow_looking_ahead(replace(grower, pruner=priced), counter.afresh()))

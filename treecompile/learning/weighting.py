@@ -11,7 +11,7 @@ from treecompile.common.options import LearnOptions
 from treecompile.ir import Label
 from treecompile.ir.errors import OptionError
 from treecompile.learning.arrays import Floats, Ints, Mass
-from treecompile.learning.cutoff import class_named
+from treecompile.learning.classes import class_named
 from treecompile.scoring.tally import Tally
 
 _PRECISION_BITS = 20

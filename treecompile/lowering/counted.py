@@ -8,12 +8,12 @@ from treecompile.ir import Assessment, Model
 from treecompile.ir.evaluator import prediction_for, shares_for
 from treecompile.ir.figures import confusion_table
 
-_Z_95 = 1.96
+Z_95 = 1.96
 
 
 def interval(share: float, rows: int) -> tuple[float, float]:
     """Wilson's 95% interval, which stays wide for few rows even at 0% and 100%."""
-    pull = _Z_95**2 / rows
+    pull = Z_95**2 / rows
     middle = share + pull / 2
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return max(0.0, (middle - margin) / (1 + pull)), min(1.0, (middle + margin) / (1 + pull))

@@ -79,18 +79,13 @@ class Lowered:
         self.training = model.training
         self.counted = model.counted
         self.is_card = model.is_card
-        self.is_ensemble = model.sum is not None and not model.is_card
+        self.is_ensemble = model.is_ensemble
         self.is_tree = model.sum is None and isinstance(model.logic, Tree)
         self.disjoint = not model.is_card and all(
             isinstance(member.logic, Tree) or member.logic.disjoint for member in model.members
         )
         self.columns = [ColumnView.of(column) for column in model.tested_columns]
         self._views = {view.name: view for view in self.columns}
-
-    @cached_property
-    def leaf_count(self) -> int:
-        """Of all the members, with their defaults."""
-        return sum(len(member.leaves) for member in self.ir.members)
 
     # In words
 
@@ -99,7 +94,7 @@ class Lowered:
         model = self.ir
         if model.is_card:
             return f"a scorecard of {wording.counted(len(model.members), 'rule')}"
-        leaves = self.leaf_count - sum(member.default is not None for member in model.members)
+        leaves = model.leaf_count - sum(member.default is not None for member in model.members)
         if model.sum:
             trees = wording.counted(len(model.members), "tree")
             return f"an ensemble of {trees} with {wording.counted(leaves, 'leaf', 'leaves')}"
@@ -208,7 +203,7 @@ class Lowered:
     @cached_property
     def is_large(self) -> bool:
         """Whether it is an ensemble that code should hold as `tables`, and not as `terms`."""
-        return self.is_ensemble and self.leaf_count > MOST_WRITTEN_LEAVES
+        return self.is_ensemble and self.ir.leaf_count > MOST_WRITTEN_LEAVES
 
     @property
     def tables(self) -> Tables:

@@ -3,27 +3,32 @@
 from treecompile.ir import Assessment, Model
 from treecompile.ir.figures import Errors, Ranking
 from treecompile.lowering import wording
-
-_Z_95 = 1.96
+from treecompile.lowering.counted import Z_95
 
 
 def verdict(model: Model, figures: Assessment) -> list[str]:
     """The headline first."""
     if figures.errors:
         return _of_amounts(figures.errors)
-    sentences = []
-    if figures.confusion and model.positive is not None:
-        sentences.append(flagging(model, figures))
-    if figures.ranking:
-        margin = _Z_95 * figures.ranking.standard_error
-        sentences.append(
-            f"AUC: {figures.ranking.auc:.3f} ± {margin:.3f} (95% interval; guessing gets 0.5)."
-        )
+    sentences = of_risk(model, figures)
     if figures.confusion:
         sentences.append(
             f"Accuracy: {wording.percent(figures.accuracy)} on "
             f"{wording.counted(figures.rows, 'row')}. Baseline, by always giving the commonest "
             f"class: {wording.percent(figures.baseline)}."
+        )
+    return sentences
+
+
+def of_risk(model: Model, figures: Assessment) -> list[str]:
+    """What it flags and how well it ranks, where those are known."""
+    sentences = []
+    if figures.confusion and model.positive is not None:
+        sentences.append(flagging(model, figures))
+    if figures.ranking:
+        margin = Z_95 * figures.ranking.standard_error
+        sentences.append(
+            f"AUC: {figures.ranking.auc:.3f} ± {margin:.3f} (95% interval; guessing gets 0.5)."
         )
     return sentences
 
@@ -56,7 +61,7 @@ def warning(figures: Assessment) -> str | None:
 
 
 def _ranks(ranking: Ranking) -> bool:
-    return ranking.auc - _Z_95 * ranking.standard_error > 0.5
+    return ranking.auc - Z_95 * ranking.standard_error > 0.5
 
 
 def _of_amounts(errors: Errors) -> list[str]:

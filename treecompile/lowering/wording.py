@@ -186,3 +186,14 @@ def series(parts: Sequence[str], conjunction: str = "and") -> str:
     """`a, b and c`."""
     *others, last = parts
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def table(rows: Sequence[Sequence[str]], align: str) -> str:
+    """Indented columns. `align` has `<` or `>` for each, and its last serves any further ones."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligns = align.ljust(len(widths), align[-1])
+    lines = (
+        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, aligns, widths, strict=False))
+        for row in rows
+    )
+    return "".join(f"  {line}".rstrip() + "\n" for line in lines)

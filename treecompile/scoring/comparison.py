@@ -20,7 +20,7 @@ from treecompile.data.typed import FIRST_VALUE_CODE, MISSING_CODE, OTHER_CODE, C
 from treecompile.ir import Kind
 from treecompile.ir.cells import as_text
 from treecompile.scoring.known_rows import is_known, target_matcher
-from treecompile.scoring.reaching import matcher
+from treecompile.scoring.reaching import condition_test
 from treecompile.scoring.scorer import Scored
 
 _ROUNDING = 1e-12
@@ -107,7 +107,7 @@ def _count_by_rules(effect: Effect, difference: Difference, scored: list[Scored]
         table = _aligned_table(difference.alignment, [each.table for each in scored])
     else:
         table = Table(0, {})
-    meets = matcher(table)
+    meets = condition_test(table)
     for pair, rows in _grouped(scored[0].positions[0], scored[1].positions[0]):
         if not difference.differs(pair):
             continue

@@ -14,7 +14,7 @@ from treecompile.scoring.evidence import (
     evidence_of_shift,
     stability,
 )
-from treecompile.scoring.tally import counted_rules, counts_by_rule
+from treecompile.scoring.tally import counted_rules
 from treecompile.scoring.traffic import Traffic
 
 _SHIFTED_INDEX = 0.1
@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
 
 
 def has_baseline(model: Model) -> bool:
-    return bool(model.score_counts) or (counts_by_rule(model) and model.counted)
+    return bool(model.score_counts) or (model.counted and not model.is_ensemble)
 
 
 def drift_of(traffic: Traffic, evaluation: Evaluation | None) -> dict[str, Any]:

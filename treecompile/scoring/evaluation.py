@@ -15,7 +15,7 @@ from treecompile.ir.errors import DataError
 from treecompile.scoring.known_rows import KnownRows
 from treecompile.scoring.metrics import AmountResults, ClassResults, assess_amounts, assess_classes
 from treecompile.scoring.scorer import Scored, classes_by_sum
-from treecompile.scoring.tally import Tally, counts_by_rule, tally, typical_errors, with_counts
+from treecompile.scoring.tally import Tally, tally, typical_errors, with_counts
 from treecompile.scoring.traffic import Traffic
 
 _KEPT_ROWS = 10_000
@@ -125,7 +125,7 @@ def evaluation_of(rows: KnownRows, source: Source, traffic: Traffic) -> Evaluati
         scored = Scored(model, examples.inputs)
         traffic.add(batch, scored, rows.inputs.names)
         results.append(results_for(scored, examples))
-        if counts_by_rule(model):
+        if not model.is_ensemble:
             counted = tally(scored, examples)
             by_rule = counted if by_rule is None else by_rule.plus(counted)
         if sum(each.frame.height for each in first) < _KEPT_ROWS:

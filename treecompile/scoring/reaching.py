@@ -11,12 +11,12 @@ from treecompile.analysis.separation import as_tree
 from treecompile.data.typed import FIRST_VALUE_CODE, MISSING_CODE, Table
 from treecompile.ir import Condition, Leaf, Model, OneOf, Range
 
-_Matcher = Callable[[Condition, NDArray[Any]], NDArray[np.bool_]]
+_ConditionTest = Callable[[Condition, NDArray[Any]], NDArray[np.bool_]]
 
 
 def reach(model: Model, table: Table) -> NDArray[np.intp]:
     """For each row, the position of its rule in `model.rules`, `.leaves` and `.outcomes`."""
-    meets = matcher(table)
+    meets = condition_test(table)
     positions = np.full(table.rows, len(model.leaves) - 1, dtype=np.intp)
     waiting = np.arange(table.rows)
 
@@ -46,7 +46,7 @@ def reach(model: Model, table: Table) -> NDArray[np.intp]:
     return positions
 
 
-def matcher(table: Table) -> _Matcher:
+def condition_test(table: Table) -> _ConditionTest:
     """A function that says which of some of the table's cells meet a condition."""
 
     @cache

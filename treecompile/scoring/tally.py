@@ -32,15 +32,10 @@ class Tally(NamedTuple):
         return Tally(*parts)
 
 
-def counts_by_rule(model: Model) -> bool:
-    """Not an ensemble, whose rules nobody reads one by one."""
-    return model.sum is None or model.is_card
-
-
 def counted_rules(model: Model) -> Iterator[tuple[int, int, Leaf]]:
     """Each rule's index in a tally, its number and its leaf. A card's defaults are no rules."""
     first = 0
-    for member in model.members if counts_by_rule(model) else ():
+    for member in () if model.is_ensemble else model.members:
         for position, leaf in enumerate(member.leaves[:1] if model.is_card else member.leaves):
             yield first + position, member.rule_numbers[position], leaf
         first += len(member.leaves)

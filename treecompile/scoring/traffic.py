@@ -10,7 +10,7 @@ from treecompile.data.raw import RawColumn
 from treecompile.data.typed import MISSING_CODE, OTHER_CODE
 from treecompile.ir import Kind, Model
 from treecompile.scoring.scorer import Scored
-from treecompile.scoring.tally import counted_rules, counts_by_rule
+from treecompile.scoring.tally import counted_rules
 
 _KEPT_VALUES = 100
 
@@ -19,7 +19,7 @@ class Traffic:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.rows = 0
-        members = model.members if counts_by_rule(model) else ()
+        members = () if model.is_ensemble else model.members
         self._by_leaf = [np.zeros(len(member.leaves), np.int64) for member in members]
         self.by_score = np.zeros(len(model.score_counts), np.int64)
         """In the bands of the model's `score_counts`."""

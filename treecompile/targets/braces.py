@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from treecompile.ir import Kind, cells
 from treecompile.ir.errors import LimitError
 from treecompile.ir.evaluator import MOST_REASONS
-from treecompile.ir.sums import LARGEST_EXPONENT
+from treecompile.ir.sums import LARGEST_EXPONENT, MOST_DOUBLINGS
 from treecompile.lowering.comparisons import ALWAYS, NEVER, Clauses, Comparison, Native
 from treecompile.lowering.lowered import Lowered
 from treecompile.lowering.reading import date_reading
@@ -77,6 +77,7 @@ def context(model: Lowered, syntax: Syntax) -> dict[str, Any]:
         "flat": lambda lists: list(chain.from_iterable(lists)),
         "sums": len(model.sum.base) if model.sum else 0,
         "largest_exponent": LARGEST_EXPONENT,
+        "most_doublings": MOST_DOUBLINGS,
         "most_reasons": MOST_REASONS,
     }
 

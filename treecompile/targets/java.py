@@ -84,7 +84,7 @@ def _answer_type(model: Lowered) -> str:
 
 def _written_values(model: Lowered) -> int:
     """About how many the code would hold, if it were written as tests."""
-    values = model.leaf_count + model.leaf_count * len(model.classes) // 4
+    values = model.ir.leaf_count + model.ir.leaf_count * len(model.classes) // 4
     if values > MOST_WRITTEN_VALUES:
         return values
     steps = [step for term in model.terms for step in term.steps] if model.sum else model.steps

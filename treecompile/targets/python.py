@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from treecompile.ir import Column, Kind, Link
 from treecompile.ir.evaluator import MOST_REASONS
-from treecompile.ir.sums import LARGEST_EXPONENT
+from treecompile.ir.sums import LARGEST_EXPONENT, MOST_DOUBLINGS
 from treecompile.lowering.bins import Bins
 from treecompile.lowering.comparisons import ALWAYS, NEVER, Clauses, Comparison, Native
 from treecompile.lowering.lowered import Lowered
@@ -69,6 +69,7 @@ def write(target: Target, model: Lowered, _options: object) -> str:
         points=lambda number: repr(int(number)),
         answer_type=type(model.classes[0]).__name__ if model.classes else "float",
         largest_exponent=LARGEST_EXPONENT,
+        most_doublings=MOST_DOUBLINGS,
         most_reasons=MOST_REASONS,
     )
     if model.is_large or source.count("\n") <= BLACK_MAX_LINES:

@@ -164,7 +164,7 @@ def _code(view: Lowered, options: OutputOptions) -> dict[str, str]:
 def _module(view: Lowered) -> str | None:
     """The JavaScript output, to stand in a <script> and answer for the form."""
     most_leaves = _CODE_UP_TO_LEAVES if view.is_ensemble else _FORM_UP_TO_LEAVES
-    if not view.columns or view.leaf_count > most_leaves:
+    if not view.columns or view.ir.leaf_count > most_leaves:
         return None
     with suppress(LimitError):
         # Nothing in a model may end the element, wherever the module has put it.

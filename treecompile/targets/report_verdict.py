@@ -74,13 +74,10 @@ def _sentences(model: Model, figures: Assessment) -> tuple[str, ...]:
     commonest = model.classes[max(present, key=lambda index: per_class[index].rows)]
     comparison = _against_guessing(figures, literal(commonest))
     if model.positive is not None:
-        ranking = [
-            each for each in verdict.verdict(model, figures) if not each.startswith("Accuracy")
-        ]
         missed = (
             "" if commonest == model.positive else f" but finds no {literal(model.positive)} row"
         )
-        return (*ranking, f"{comparison}{missed}.")
+        return (*verdict.of_risk(model, figures), f"{comparison}{missed}.")
     if len(model.classes) == 2:
         opening, at = "It finds", min(present, key=lambda index: per_class[index].rows)
     else:

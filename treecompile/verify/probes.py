@@ -40,7 +40,7 @@ def probe_rows(model: Model) -> list[Row]:
         for column in model.tested_columns
     }
     rows: dict[tuple[Native | None, ...], Row] = {(None,) * len(usual): dict.fromkeys(usual)}
-    share = 1.0 if probes_every_test(model) else _MOST_PROBED_LEAVES / _leaves(model)
+    share = 1.0 if probes_every_test(model) else _MOST_PROBED_LEAVES / model.leaf_count
     for part in model.parts:
         for cells in _member_cells(part, share):
             row = usual | cells
@@ -51,11 +51,7 @@ def probe_rows(model: Model) -> list[Row]:
 
 def probes_every_test(model: Model) -> bool:
     """Each probe runs through all of a sum's trees, so a large sum has only a sample of them."""
-    return model.sum is None or model.is_card or _leaves(model) <= _MOST_PROBED_LEAVES
-
-
-def _leaves(model: Model) -> int:
-    return sum(len(member.leaves) for member in model.members)
+    return not model.is_ensemble or model.leaf_count <= _MOST_PROBED_LEAVES
 
 
 def _native(column: Column, value: Value | None) -> Native | None:

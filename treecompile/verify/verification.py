@@ -12,8 +12,10 @@ from treecompile.data.batch import Batch, Source
 from treecompile.data.engines.duckdb import DuckDb
 from treecompile.data.engines.engine import Engine
 from treecompile.data.matching import Matcher
+from treecompile.data.stray_rows import filled_rows
 from treecompile.ir import Model
 from treecompile.ir.errors import LimitError, ModelError, OptionError
+from treecompile.lowering import wording
 from treecompile.lowering.lowered import Lowered
 from treecompile.targets.registry import TARGETS, Program, Query, ReadBack, Target
 from treecompile.verify.checks import Check, DoesNotRun, Output
@@ -57,7 +59,7 @@ class Verification:
     def run_source(self, source: Source) -> list[str]:
         """Returns notes on its rows."""
         matcher = Matcher(self.model.tested_columns, source, ReadOptions())
-        for batch in source.batches:
+        for batch in filled_rows(source).batches:
             self.run(Sample.of(self.model, batch, matcher))
         return matcher.notes
 
@@ -66,14 +68,9 @@ class Verification:
         for check in self.checks:
             verdict = "DIFFERS" if check.failure else check.remark or "ok"
             rows.append((check.name, f"{check.rows:,}", f"{check.wrong:,}", verdict))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = (
-            f"  {name:<{widths[0]}}  {tried:>{widths[1]}}  {wrong:>{widths[2]}}  {verdict}".rstrip()
-            for name, tried, wrong, verdict in rows
-        )
         ending = self.failures or ["Every output that was run gives the model's answer."]
         sampled = [] if probes_every_test(self.model) else [_SAMPLED]
-        paragraphs = ("\n".join(lines), *sampled, *self.not_run, *ending)
+        paragraphs = (wording.table(rows, "<>><").rstrip(), *sampled, *self.not_run, *ending)
         return "\n\n".join(paragraphs) + "\n"
 
 

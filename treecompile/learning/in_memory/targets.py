@@ -49,11 +49,9 @@ class Targets:
             if self.adds is not None:
                 adds = np.broadcast_to(self.adds[rows], keys.shape).ravel()
             np.add.at(sums, keys.ravel(), adds)
-        return (
-            np.stack([sums.real, sums.imag])
-            if np.iscomplexobj(sums)
-            else sums.reshape(self.classes, -1)
-        )
+        if np.iscomplexobj(sums):
+            return np.stack([sums.real, sums.imag])
+        return sums.reshape(self.classes, -1)
 
     def by_key(self, keys: Ints, size: int) -> Mass:
         return self.summed([(slice(None), self.labels.astype(np.intp) * size + keys)], size)

@@ -187,13 +187,8 @@ class SqlCounter:
             + " END"
             for suffix in ("", "_code")
         )
-        parts = zip(
-            *(
-                each[coarse]
-                for each in (splits.node, splits.column, splits.lower_code, splits.upper_code)
-            ),
-            strict=True,
-        )
+        fields = splits.node, splits.column, splits.lower_code, splits.upper_code
+        parts = np.column_stack(fields)[coarse]
         cuts = ", ".join(f"({', '.join(map(str, part))})" for part in parts)
         return f"""
             SELECT node, label, mass, {value} AS v, {code} AS code

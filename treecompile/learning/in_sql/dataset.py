@@ -135,15 +135,13 @@ class InEngine:
         """)
         if not are_copies(distinct, copies, rate):
             return self
-        once = f"""(
+        once = self.sql.engine.stage(f"""
             SELECT * FROM (
                 SELECT source.*, ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY row_hash) AS copy
                 FROM {self.relation} AS source
             ) AS numbered WHERE copy = 1
-        )"""
-        return replace(
-            self, relation=self.sql.engine.stage(f"SELECT * FROM {once} AS source"), copies="1"
-        )
+        """)
+        return replace(self, relation=once, copies="1")
 
     def _where(self, condition: str) -> str:
         return f"(CASE WHEN {condition} THEN {self.copies} ELSE 0 END)"

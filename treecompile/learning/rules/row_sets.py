@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treecompile.data.typed import Examples
 from treecompile.learning.arrays import Flags, Ints, Mass, run_starts, spans, starts_of
 from treecompile.learning.rules.harvest import Harvest, Premise
-from treecompile.scoring.reaching import matcher
+from treecompile.scoring.reaching import condition_test
 
 Bits: TypeAlias = NDArray[np.uint64]
 _CACHED_WORDS = 2**15
@@ -43,7 +43,7 @@ class RowSets:
             padded[is_row] = rows
             return np.packbits(padded).view(np.uint64)
 
-        meets, cells = matcher(examples.inputs), examples.inputs.cells
+        meets, cells = condition_test(examples.inputs), examples.inputs.cells
         self._everyone = packed(np.ones(sizes.sum(), dtype=bool))
         passing = [packed(meets(test, cells[test.column].data)) for test in harvest.tests]
         self._by_test = np.array([*passing, self._everyone])
@@ -115,7 +115,7 @@ class RowSets:
 
 def _alike_together(examples: Examples, harvest: Harvest) -> Ints:
     """The rows by class and then by a tree's leaf, so that few rules share any one word."""
-    meets, cells = matcher(examples.inputs), examples.inputs.cells
+    meets, cells = condition_test(examples.inputs), examples.inputs.cells
     leaf = np.zeros(len(examples.labels), dtype=np.intp)
     rows_under: dict[tuple[int, ...], Ints] = {(): np.arange(len(leaf))}
     for number, path in enumerate(harvest.paths):

@@ -106,10 +106,8 @@ class Cutter:
     def _gains(self, runs: _Runs, sums: BinSums, overlap: Overlap | None) -> Floats:
         """Newton's estimate for a cut after each bin; minus infinity where there may be none."""
         running = runs.running(np.array(sums))
-        part, band = (
-            BinSums(*running),
-            BinSums(*runs.each(running[:, runs.starts + runs.lengths - 1])),
-        )
+        part = BinSums(*running)
+        band = BinSums(*runs.each(running[:, runs.starts + runs.lengths - 1]))
         share = part.curvatures / np.maximum(band.curvatures, 1e-300)
         slope, curvature = part.residuals - share * band.residuals, part.curvatures * (1 - share)
         if overlap is not None:

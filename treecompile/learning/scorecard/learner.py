@@ -11,7 +11,7 @@ from treecompile.common.options import LearnOptions
 from treecompile.data.typed import Examples
 from treecompile.ir import Leaf, Link, Member, Model, Rule, Scale, Sum
 from treecompile.learning.arrays import Flags, Floats
-from treecompile.learning.cutoff import class_named
+from treecompile.learning.classes import class_named
 from treecompile.learning.dataset import Dataset, canonical_order
 from treecompile.learning.estimates import to_step
 from treecompile.learning.objectives import SquaredError
@@ -85,10 +85,9 @@ def _on_sample(examples: Examples, data: Dataset, task: Task) -> Regression:
 
 def _moments(data: Dataset, task: Task) -> tuple[float, float]:
     assert isinstance(task.objective, SquaredError) and data.amounts is not None
-    width = data.amounts.width
-    return data.amounts.low + width * task.objective.mean, width * math.sqrt(
-        task.objective.variance
-    ) or 1.0
+    mean = data.amounts.low + data.amounts.width * task.objective.mean
+    deviation = data.amounts.width * math.sqrt(task.objective.variance)
+    return mean, deviation or 1.0
 
 
 def _draft(shape: Shape, table: CardTable, data: Dataset, task: Task) -> Model:
@@ -112,12 +111,8 @@ def _draft(shape: Shape, table: CardTable, data: Dataset, task: Task) -> Model:
 
 def _scale(options: LearnOptions) -> Scale:
     given = (options.base_points, options.base_odds, options.doubling_points)
-    return Scale(
-        *(
-            float(usual if own is None else own)
-            for own, usual in zip(given, DEFAULT_SCALE, strict=True)
-        )
-    )
+    pairs = zip(given, DEFAULT_SCALE, strict=True)
+    return Scale(*(float(usual if own is None else own) for own, usual in pairs))
 
 
 def _groups(draft: Model, data: Dataset, task: Task) -> _Groups:
@@ -180,9 +175,8 @@ def _counted(card: Model, met: Flags, tally: Tally, data: Dataset) -> Model:
     def by_leaf(values: Floats) -> Floats:
         """Each rule's rows, and then the others."""
         matched = met @ values
-        return np.stack([matched, values.sum(axis=0) - matched], axis=1).reshape(
-            -1, values.shape[1]
-        )
+        others = values.sum(axis=0) - matched
+        return np.stack([matched, others], axis=1).reshape(-1, values.shape[1])
 
     counted = with_counts(
         card, *data.weights.figures(Tally(by_leaf(tally.rows), by_leaf(tally.mass)))
