@@ -220,7 +220,7 @@ def test_coarse_bins_hold_their_values(shape):
         "narrow": 1e15 + draw.integers(0, 500, 70_000),
     }[shape]
     column = treecompile.learn(EXAMPLES / "penguins.csv").ir.columns[0]
-    bins, codes = bin_cells(Cells(column, data), None, exact=False)
+    bins, codes = bin_cells(Cells(column, data), None, COARSE_BINS)
     present = ~np.isnan(data)
     assert COARSE_BINS / 3 < bins.size <= COARSE_BINS + 1 and not codes[~present].any()
     assert ((bins.lows[codes] <= data) & (data <= bins.highs[codes]))[present].all()

@@ -25,6 +25,8 @@ from treecompile.ir import Column, Kind
 _FEW_VALUES = 20
 _FEW_GRADES = 5
 _STYLE_ROWS = 200
+_MAY_BE_TYPED = r"^\P{L}*\d|\d{4}|(?i:true|false)"
+"""Every number, date and truth value has this in it, and most words do not."""
 _CODE = r"\s*0[0-9]+\s*"
 
 
@@ -58,13 +60,13 @@ class Typing:
             return Column(raw.name, Kind.DATE, date_format=self.date_format)
         if (numbers := raw.plain_numbers) is not None and not np.isnan(numbers).all():
             return self._codes(raw) if has_codes(raw.series, numbers) else self.numbers(raw)
+        if not raw.distinct.values.str.contains(_MAY_BE_TYPED).any():
+            return text
         present = raw.trimmed.filter(raw.present)
         if present.is_empty():
             return text
         if all(cell.lower() in ("true", "false") for cell in present):
             return Column(raw.name, Kind.BOOLEAN)
-        if not present.str.contains(r"\d").any():
-            return text
         if has_codes(present):
             return self._codes(raw) if matching(present, r"\d+").all() else text
         if self._all_are(raw, Kind.DATE, matching(raw.trimmed, ANY_DATE)):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from treecompile.common.threads import lazy_property
 from treecompile.data.batch import Batch, CellError
+from treecompile.data.typed import count_codes
 from treecompile.ir.cells import MISSING_MARKERS, as_text
 from treecompile.ir.errors import shortened
 
@@ -44,7 +45,7 @@ class RawColumn:
     @lazy_property
     def distinct(self) -> Distinct:
         values, codes = _factorize(self.series)
-        counts = np.bincount(codes, minlength=len(values))
+        counts = count_codes(codes, len(values))
         if not counts.all():
             used = counts > 0
             values, counts, codes = values.filter(used), counts[used], (used.cumsum() - 1)[codes]
@@ -54,7 +55,9 @@ class RawColumn:
     def counts(self) -> Counter[str]:
         """Rows by distinct value."""
         counts = Counter[str]()
-        for value, rows in zip(self.distinct.values, self.distinct.counts.tolist(), strict=True):
+        for value, rows in zip(
+            self.distinct.values.to_list(), self.distinct.counts.tolist(), strict=True
+        ):
             counts[value] += rows  # "" can stand twice: for itself, and for null
         return counts
 

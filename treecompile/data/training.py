@@ -206,11 +206,8 @@ def _text(
 def _axis(column: Column, values: NDArray[np.float64], profiler: Profiler) -> Profile:
     missing = np.isnan(values)
     gaps, unique = int(np.count_nonzero(missing)), None
-    if (
-        column.kind is Kind.NUMBER
-        and gaps < len(values)
-        and _are_whole_and_unique(values[:_HEAD_ROWS])
-    ):
+    heads = values[: _HEAD_ROWS // 10], values[:_HEAD_ROWS]
+    if column.kind is Kind.NUMBER and gaps < len(values) and all(map(_are_whole_and_unique, heads)):
         present = values[~missing]
         if _are_whole_and_unique(present):
             steps = np.diff(present)

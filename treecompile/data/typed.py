@@ -13,6 +13,20 @@ MISSING_CODE = 0
 OTHER_CODE = 1
 """Text that is not among the column's known values: pooled when learning, unseen afterwards."""
 FIRST_VALUE_CODE = 2
+_PAIRED_FROM_ROWS = 100_000
+
+
+def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.intp]:
+    """How often each number below `size` occurs."""
+    if codes.dtype != np.uint8 or size > 256 or len(codes) < _PAIRED_FROM_ROWS:
+        return np.bincount(codes, minlength=size)
+    # No other thread runs while NumPy counts, so it pays to count two bytes as one number.
+    even = len(codes) // 2 * 2
+    pairs = np.ascontiguousarray(codes[:even]).view(np.uint16)
+    table = np.bincount(pairs, minlength=256 * size).reshape(size, 256)[:, :size]
+    counts = np.bincount(codes[even:], minlength=size)
+    counts += table.sum(axis=0) + table.sum(axis=1)
+    return counts
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,16 @@ import numpy as np
 import polars as pl
 
 from treecompile.data.typed import Examples, Table
-from treecompile.ir import Kind, Label, Model
+from treecompile.ir import Kind, Label, Model, Split, Tree
 from treecompile.learning.amounts import AmountRange
 from treecompile.learning.arrays import Flags, Floats, Ints
+from treecompile.learning.bins import coarse_bins
 from treecompile.learning.copies import original_rows, row_hashes
 from treecompile.learning.counting import Counter
 from treecompile.learning.in_memory.binned import Binned
 from treecompile.learning.in_memory.counter import MemoryCounter
 from treecompile.learning.weighting import RowWeights, Totals
-from treecompile.scoring.reaching import condition_test
+from treecompile.scoring.reaching import condition_test, reach
 from treecompile.scoring.scorer import Scored
 from treecompile.scoring.tally import Tally, tally, tally_groups
 
@@ -119,7 +120,8 @@ class InMemory:
         return Totals(rows, mass, squares, moments)
 
     def counter(self, exact: bool, multiway: bool) -> MemoryCounter:
-        return MemoryCounter(Binned.of(self.examples, exact, self.amounts))
+        most_bins = None if exact else coarse_bins(len(self.classes))
+        return MemoryCounter(Binned.of(self.examples, most_bins, self.amounts))
 
     def sample(self, rates: Floats | None = None) -> Examples:
         if rates is None:
@@ -129,7 +131,21 @@ class InMemory:
         return self.examples.take(order[np.diff(passed, prepend=0) > 0])
 
     def tally(self, model: Model) -> Tally:
-        return tally(Scored(model, self.examples.inputs), self.examples)
+        examples = self.examples
+        if examples.amounts is None or not isinstance(model.logic, Tree):
+            return tally(Scored(model, examples.inputs), examples)
+        splits = tuple(node for node in model.logic.nodes if isinstance(node, Split))
+        if splits not in self._reached:
+            self._reached.clear()
+            self._reached[splits] = reach(model, examples.inputs)
+        positions, amounts = self._reached[splits], [leaf.numbers[0] for leaf in model.leaves]
+        misses = abs(examples.amounts - np.take(amounts, positions))
+        return tally_groups(positions, len(amounts), examples, misses)
+
+    @cached_property
+    def _reached(self) -> dict[tuple[Split, ...], Ints]:
+        """Each row's leaf in the last tree of amounts, which comes again once it has its means."""
+        return {}
 
     def patterns(self, card: Model) -> tuple[Flags, Tally]:
         table, meets = self.examples.inputs, condition_test(self.examples.inputs)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from treecompile.common.allocation import reuse_freed_memory
 from treecompile.common.options import LearnOptions, ReadOptions
 from treecompile.data.reading import Reading
 from treecompile.ir import Assessment, Column, Kind, Model
@@ -39,9 +40,7 @@ class Job:
             raise OptionError(
                 "--trace shows a tree being grown, so it needs --algorithm id3 or compact."
             )
-        # Once glibc has freed a block this large, it reuses such memory and does not map it afresh.
-        # That saves 10% to 25% of the time on 10,000 to 100,000 rows.
-        bytes(30 * 2**20)
+        reuse_freed_memory()
         self.progress("reading")
         sample_rows = VERIFIED_ROWS if self.thorough else 0
         kept, learning = None, self.learning

@@ -1,7 +1,7 @@
 """Many splits at once, as arrays: first the candidates, then those chosen for a level."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -50,7 +50,8 @@ class Splits:
         return len(self.node)
 
     def _arrays(self) -> list[Any]:
-        return [getattr(self, each.name) for each in fields(self)[:-1]]
+        """Every field but the routes."""
+        return list(vars(self).values())[:-1]
 
     def take(self, chosen: Ints) -> "Splits":
         entries = spans(starts_of(self.route_count)[chosen], self.route_count[chosen])

@@ -63,9 +63,18 @@ class Splitter:
             worth = np.where(
                 eligible, net / np.maximum(candidates.split_information, 1e-12), net - mean
             )
-        order = np.lexsort((candidates.column, -worth.round(9), candidates.node))
-        starts = run_starts(candidates.node[order])
-        return order[spans(starts, np.minimum(run_lengths(starts, len(order)), most))]
+        shape, cell = (
+            (candidates.node.max() + 1, len(self.bins)),
+            (candidates.node, candidates.column),
+        )
+        costs, indexes = np.full(shape, np.inf), np.full(shape, -1)
+        costs[cell], indexes[cell] = -worth.round(9), np.arange(len(worth))
+        if most == 1:
+            columns = costs.argmin(axis=1, keepdims=True)
+        else:
+            columns = costs.argsort(axis=1, kind="stable")[:, :most]
+        chosen = indexes[np.arange(len(columns))[:, None], columns]
+        return chosen[chosen >= 0]
 
     def refine_cuts(self, splits: Splits, node_mass: Mass, slices: Slices) -> None:
         """Move each coarse cut to its best position among the slices."""

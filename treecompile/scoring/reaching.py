@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecompile.analysis.separation import as_tree
+from treecompile.common.threads import WORKERS, in_parallel
 from treecompile.data.typed import FIRST_VALUE_CODE, MISSING_CODE, Table
 from treecompile.ir import Condition, Leaf, Model, OneOf, Range
 
 _ConditionTest = Callable[[Condition, NDArray[Any]], NDArray[np.bool_]]
+_ROWS_PER_LEAF = 4_000
 
 
 def reach(model: Model, table: Table) -> NDArray[np.intp]:
     """For each row, the position of its rule in `model.rules`, `.leaves` and `.outcomes`."""
-    meets = condition_test(table)
+    meets, shape = condition_test(table), as_tree(model)
     positions = np.full(table.rows, len(model.leaves) - 1, dtype=np.intp)
-    waiting = np.arange(table.rows)
 
-    if (shape := as_tree(model)) is None:
+    def down_the_list(waiting: NDArray[np.intp]) -> None:
         cases = ((at, case) for at, rule in enumerate(model.rules[:-1]) for case in rule.cases)
         for position, case in cases:
             matched = waiting
@@ -32,17 +33,25 @@ def reach(model: Model, table: Table) -> NDArray[np.intp]:
             else:
                 positions[matched] = position
                 waiting = waiting.compress(positions.take(waiting) != position)
-        return positions
 
-    stack = [(0, waiting)]
-    while stack:
-        index, rows = stack.pop()
-        node = shape.tree.nodes[index]
-        if isinstance(node, Leaf):
-            positions[rows] = shape.positions[index]
-        elif len(rows):
-            data = table.cells[node.column].data.take(rows)
-            stack.extend((child, rows.compress(meets(test, data))) for test, child in node.branches)
+    def down_the_tree(all_rows: NDArray[np.intp]) -> None:
+        assert shape is not None
+        stack = [(0, all_rows)]
+        while stack:
+            index, rows = stack.pop()
+            node = shape.tree.nodes[index]
+            if isinstance(node, Leaf):
+                positions[rows] = shape.positions[index]
+            elif len(rows):
+                data = table.cells[node.column].data.take(rows)
+                stack += [
+                    (child, rows.compress(meets(test, data))) for test, child in node.branches
+                ]
+
+    # Each part pays for each node in Python, so only a small model has the rows divided.
+    parts = min(WORKERS, 1 + table.rows // (_ROWS_PER_LEAF * len(model.leaves)))
+    rows_of_parts = np.array_split(np.arange(table.rows), parts)
+    in_parallel(down_the_tree if shape else down_the_list, rows_of_parts, table.rows * (parts - 1))
     return positions
 
 

@@ -1,6 +1,7 @@
 """A table in memory as one matrix of codes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,19 +43,28 @@ class Binned:
     """By column: how many of its codes the groups count as one, where that may be several."""
 
     @classmethod
-    def of(cls, examples: Examples, exact: bool, amounts: AmountRange | None = None) -> "Binned":
+    def of(
+        cls, examples: Examples, most_bins: int | None, amounts: AmountRange | None = None
+    ) -> "Binned":
         rows, weights = examples.inputs.rows, examples.weights
         cells = [cells for _, cells in sorted(examples.inputs.cells.items())]
-        binned = in_parallel(lambda each: bin_cells(each, weights, exact), cells, rows * len(cells))
+        binned = in_parallel(
+            lambda each: bin_cells(each, weights, most_bins), cells, rows * len(cells)
+        )
         bins = [each for each, _ in binned]
         codes = np.stack([each for _, each in binned]) if cells else np.zeros((0, rows), np.uint8)
         groups = _groups(bins, np.array([each.size for each in bins], dtype=np.intp), codes)
         values = [each.data for each in cells]
         return cls(bins, codes, values, groups, Targets.of(examples, amounts))
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many codes each column has."""
+        return np.array([each.size for each in self.bins])
+
     def roughened(self, most_bins: int) -> "Binned":
         """For quick trials: an axis with a bin for each value is cut only at every few."""
-        last = np.array([each.size - 1 for each in self.bins])
+        last = self.sizes - 1
         is_exact = [not each.is_text and (each.lows == each.highs)[1:].all() for each in self.bins]
         steps = np.where(is_exact, np.maximum(last - 1, 0) // most_bins + 1, 1)
         codes = (self.codes + steps[:, None] - 1) // steps[:, None]
@@ -67,7 +77,7 @@ class Binned:
             return counts
         codes = counts.keys - counts.base.repeat(counts.lengths)
         codes *= self.steps[counts.column].repeat(counts.lengths)
-        last = np.array([each.size - 1 for each in self.bins])[counts.column]
+        last = self.sizes[counts.column] - 1
         ends = counts.starts + counts.lengths - 1
         codes[ends] = np.minimum(codes[ends], last)
         return counts._replace(keys=codes, base=np.zeros_like(counts.base))

@@ -4,35 +4,41 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from treecompile.common.threads import in_parallel
-from treecompile.learning.arrays import Floats, Ints, spans, starts_of
+from treecompile.learning.arrays import Floats, Ints, starts_of
 from treecompile.learning.in_memory.binned import Binned
 from treecompile.learning.splits import Splits
 
-_CHUNK = 2**16
+_CHUNK = 2**17
+_FEW_POSITIONS = 8_000
 
 
 class Routing:
     """Each split gets a little table from a row's code to its child.
 
-    An axis's table has a position for missing, and one for each code from just below its cut to
-    just above. Rows in the bins that a coarse cut lies in wait until it is refined.
+    It has a position for missing, and one for each code from `low` to `high`. Those are all the
+    codes, unless the tables would be large beside the rows: then an axis keeps only those from
+    just below its cut to just above. Rows in the bins that a coarse cut lies in wait until it is
+    refined.
     """
 
     def __init__(self, table: Binned, rows: Ints, node: Ints, splits: Splits) -> None:
         self._table, self._splits = table, splits
         self._first = starts_of(splits.branches)
         self._ended = int(splits.branches.sum())
-        is_text = splits.route_count > 0
-        sizes = np.array([each.size for each in table.bins])[splits.column]
-        low = np.where(is_text, 1, splits.lower_code - splits.coarse)
-        high = np.where(splits.coarse, splits.upper_code, splits.lower_code) + 1
-        high = np.where(is_text, sizes - 1, high)
-        lengths = high - low + 2
-        offsets = starts_of(lengths) + 1
-        children = self._tables(offsets, lengths)
+        above = np.where(splits.coarse, splits.upper_code, splits.lower_code) + 1
+        low, high = np.ones_like(above), table.sizes[splits.column] - 1
+        spare = int(table.sizes[0])
+        if clipped := high.sum() > _FEW_POSITIONS + len(rows) // 4:
+            is_axis, spare = splits.route_count == 0, 1
+            low[is_axis], high[is_axis] = (
+                (splits.lower_code - splits.coarse)[is_axis],
+                above[is_axis],
+            )
+        offsets = starts_of(high - low + 2) + spare
+        children = self._tables(offsets, low, above, high)
 
         def by_node(values: Ints, kind: DTypeLike = np.intp) -> Ints:
-            # Nodes that are not split, and rows that have ended, read the table's first position.
+            # Nodes that are not split, and rows that have ended, read the spare first positions.
             by_index = np.zeros(int(splits.node[-1]) + 2, dtype=kind)
             by_index[splits.node] = values
             return by_index
@@ -47,12 +53,11 @@ class Routing:
             part = slice(start, start + _CHUNK)
             at = node[part]
             code = codes.take(origins.take(at, mode="clip") + rows[part])
-            least, most = lows.take(at, mode="clip"), highs.take(at, mode="clip")
-            position = np.minimum(np.maximum(code, least), most) - least + (most > 0)
-            position *= code > 0
-            child = children.take(
-                starts.take(at, mode="clip") + position, out=self._child[part], mode="clip"
-            )
+            if clipped:
+                least, most = lows.take(at, mode="clip"), highs.take(at, mode="clip")
+                code = (np.minimum(np.maximum(code, least), most) - least + (most > 0)) * (code > 0)
+            position = starts.take(at, mode="clip") + code
+            child = children.take(position, out=self._child[part], mode="clip")
             return np.flatnonzero(child < 0) + start
 
         self._waiting = np.concatenate(
@@ -66,23 +71,30 @@ class Routing:
             own = np.flatnonzero(column == index)
             self._values[own] = table.values[index].take(self._waiting_rows[own])
 
-    def _tables(self, offsets: Ints, lengths: Ints) -> Ints:
+    def _tables(self, offsets: Ints, low: Ints, above: Ints, high: Ints) -> Ints:
+        """`above` is an axis's first code whose rows are all above the cut."""
         splits, first = self._splits, self._first
-        children = np.append(self._ended, np.repeat(first, lengths))
-        axes = np.flatnonzero(splits.route_count == 0)
-        children[offsets[axes]] += np.maximum(splits.missing_branch[axes], 0)
-        children[offsets[axes] + lengths[axes] - 1] += 1
-        waiting = np.flatnonzero(splits.coarse)
-        inside = spans(offsets[waiting] + 2, lengths[waiting] - 3)
-        children[inside] = np.repeat(~waiting, lengths[waiting] - 3)
-        children[np.repeat(offsets, splits.route_count) + splits.routes.code] += (
-            splits.routes.branch
+        is_axis = splits.route_count == 0
+        waiting = splits.coarse * (above - splits.lower_code)
+        upper = is_axis * (high - above + 1)
+        lower = high - low + 1 - waiting - upper
+        parts = (
+            (first + (splits.missing_branch > 0), np.ones_like(first)),
+            (first, lower),
+            (~np.arange(len(first)), waiting),
+            (first + 1, upper),
         )
+        child, width = np.array(parts).transpose(1, 2, 0).reshape(2, -1)
+        children = np.concatenate([np.full(offsets[0], self._ended), child.repeat(width)])
+        children[offsets.repeat(splits.route_count) + splits.routes.code] += splits.routes.branch
         return children
 
     def beside_cuts(self) -> tuple[Ints, Ints, Floats]:
-        """The rows that wait, with their splits and their values."""
-        return self._waiting_rows, self._waiting_split, self._values
+        """The rows that still wait, with their splits and their values."""
+        splits, split, values = self._splits, self._waiting_split, self._values
+        within = (splits.lower[split] <= values) & (values <= splits.upper[split])
+        still = np.flatnonzero(splits.coarse[split] & within)
+        return self._waiting_rows[still], split[still], values[still]
 
     def children(self) -> Ints:
         """Each row's node in the next level, once the cuts are refined."""
