@@ -7,6 +7,7 @@ from pathlib import Path
 import lightgbm
 import pandas as pd
 import xgboost
+from measuring import best_time
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -91,12 +92,7 @@ def cases(folder, names):
 
 
 def cpu_time(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        work()
-        times.append(time.process_time() - started)
-    return min(times)
+    return best_time(work, repeats, time.process_time)
 
 
 def heading():

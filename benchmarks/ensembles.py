@@ -2,20 +2,22 @@
 
     python benchmarks/ensembles.py FOLDER [--part rows|batch|build|forest] [--table NAME]
 
-FOLDER holds adult.csv and spambase.csv. Scoring is in CPU time, and a peer's includes making its
-vector from the raw row. `build` is a whole process, by the clock.
+FOLDER holds adult.csv, spambase.csv and any other table of two classes that --table names.
+Scoring is in CPU time, and a peer's includes making its vector from the raw row. `build` is a
+whole process, by the clock.
 """
 
 import argparse
 import math
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import m2cgen
 import numpy as np
 from ensemble_models import cases, cpu_time, heading, report
-from measuring import TREECOMPILE, run, script
+from measuring import TREECOMPILE, best_times, run, script
 from sklearn.ensemble import RandomForestClassifier
 
 import treecompile
@@ -49,8 +51,9 @@ def one_row_at_a_time(case):
     def compare(model, peer, chance):
         ours = function_in(model.to_python(), "predict_proba")
         assert np.allclose([ours(r)[1] for r in rows[:200]], list(map(chance, rows[:200])), 0, 1e-5)
-        times = (cpu_time(lambda f=f: list(map(f, rows)), 5) / len(rows) for f in (ours, chance))
-        report("Generated Python, one row", case, next(times), peer, next(times))
+        works = [lambda f=f: list(map(f, rows)) for f in (ours, chance)]
+        own, theirs = (each / len(rows) for each in best_times(works, 15, time.process_time))
+        report("Generated Python, one row", case, own, peer, theirs)
 
     exported = function_in(m2cgen.export_to_python(case.one_hot[0]), "score")
     compare(case.one_hot[1], "m2cgen", lambda row: exported(one_hot(row))[1])

@@ -10,13 +10,18 @@ TREECOMPILE = [str(Path(sys.executable).with_name("treecompile"))]
 HEADING = "| Work | Ours | Peer | Theirs | Ratio | |\n|---|---|---|---|---|---|"
 
 
-def best_time(work, repeats=3):
+def best_time(work, repeats=3, clock=time.perf_counter):
+    return best_times([work], repeats, clock)[0]
+
+
+def best_times(works, repeats=3, clock=time.perf_counter):
+    """They take turns, so that a slow spell of the machine falls on them all."""
     times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
+    for work in works * repeats:
+        started = clock()
         work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+        times.append(clock() - started)
+    return [min(times[at :: len(works)]) for at in range(len(works))]
 
 
 def run(command, repeats=3, statuses=(0,)):

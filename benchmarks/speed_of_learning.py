@@ -19,13 +19,13 @@ def _timed(frame, repeats=3, **options):
     return best_time(lambda: models.append(treecompile.learn(frame, **options)), repeats), models[0]
 
 
-def _beside_one_tree(work, table, repeats=3):
+def _beside_one_tree(work, table, repeats=5):
     frame = categorical(table)
-    ours, model = _timed(frame, repeats, max_depth=10)
-    theirs = best_time(partial(lightgbm_tree, frame), repeats)
-    compare(
-        f"{work}, depth 10", ours, "one LightGBM tree", theirs, f"{len(model.ir.leaves)} leaves"
-    )
+    learn = partial(treecompile.learn, frame, max_depth=10)
+    size = f"{len(learn().ir.leaves)} leaves"
+    # Not by turns: LightGBM's threads spin for a while after it returns.
+    ours, theirs = (best_time(each, repeats) for each in (learn, partial(lightgbm_tree, frame)))
+    compare(f"{work}, depth 10", ours, "one LightGBM tree", theirs, size)
 
 
 def _read(path):
@@ -37,7 +37,7 @@ def _read(path):
 
 def learn(_):
     for rows in (1_000, 10_000, 100_000, ROWS):
-        _beside_one_tree(f"learn {rows:,} × 20", tables.mixed(rows), 5 if rows > 10_000 else 20)
+        _beside_one_tree(f"learn {rows:,} × 20", tables.mixed(rows), 5 if rows > 10_000 else 30)
     _beside_one_tree(f"learn {ROWS:,} × 20, risk", tables.risk(ROWS))
     _beside_one_tree(f"learn {ROWS:,} × 20, amounts", tables.amounts(ROWS))
 

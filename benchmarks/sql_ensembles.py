@@ -8,20 +8,20 @@ since orbital takes no missing values. Times include planning, and are of the la
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import orbital
 import polars as pl
+from measuring import best_times
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import treecompile
-
-REPEATS = 5
 
 
 def read(path):
@@ -59,6 +59,10 @@ def queries(pipeline, inputs):
     }
 
 
+def chances(database, query):
+    return database.execute(query).fetchnumpy()["chance"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=Path, nargs="+")
@@ -80,13 +84,9 @@ def main():
         database = duckdb.connect(config={"threads": 1} if options.cpu else {})
         database.register("incoming", inputs[picked])
         database.execute("CREATE TABLE t AS FROM incoming")
-        both, seconds, wrong = list(queries(pipeline, inputs).values()), [], []
-        for query in both * REPEATS:
-            started = clock()
-            chances = database.execute(query).fetchnumpy()["chance"]
-            seconds.append(clock() - started)
-            wrong.append(int((abs(chances - right) > 1e-5).sum()))
-        ours, theirs = min(seconds[::2]), min(seconds[1::2])
+        works = [partial(chances, database, each) for each in queries(pipeline, inputs).values()]
+        wrong = [int((abs(work() - right) > 1e-5).sum()) for work in works]
+        ours, theirs = best_times(works, 5, clock)
         print(
             f"| {path.stem} | {options.rows:,} | {ours:.2f} s | {theirs:.2f} s "
             f"| {theirs / ours:.2f} | {wrong[0]:,}, {wrong[1]:,} |",

@@ -241,6 +241,15 @@ def by_shelf(classes, rows_each=30):
     )
 
 
+def test_a_tree_of_many_classes_finds_each_gap_though_its_bins_are_wide():
+    table = by_shelf(100, rows_each=200).with_columns(
+        item=pl.col("aisle") + pl.col("height").floor().cast(str)
+    )
+    model = treecompile.learn(table)
+    assert len(model.ir.leaves) == 100
+    assert model.predict(table) == table["item"].to_list()
+
+
 def test_rules_give_each_of_many_classes_in_any_order_of_rows_and_columns():
     table = by_shelf(150)
     model = treecompile.learn(table, algorithm="rules")
@@ -271,7 +280,11 @@ def test_many_classes_of_noise_give_no_rules():
 
 @pytest.mark.parametrize(
     ("setting", "value"),
-    [("in_memory.binned._PAIRED_FROM_ROWS", 1), ("counting._BATCH_CELLS", 500)],
+    [
+        ("in_memory.binned._PAIRED_FROM_ROWS", 1),
+        ("counting._BATCH_CELLS", 500),
+        ("in_memory.routing._FEW_POSITIONS", -(10**9)),
+    ],
 )
 @pytest.mark.parametrize("make", [mixed, priced])
 def test_the_ways_of_counting_a_large_table_give_the_same_model(monkeypatch, setting, value, make):

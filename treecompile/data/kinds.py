@@ -1,5 +1,6 @@
 """Decides what kind of column some cells make, and how they are written."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -25,7 +26,8 @@ from treecompile.ir import Column, Kind
 _FEW_VALUES = 20
 _FEW_GRADES = 5
 _STYLE_ROWS = 200
-_MAY_BE_TYPED = r"^\P{L}*\d|\d{4}|(?i:true|false)"
+_QUICKLY_SEEN = 1_000
+_MAY_BE_TYPED = re.compile(r"^[^a-zA-Z]*\d|\d{4}|(?i:true|false)")
 """Every number, date and truth value has this in it, and most words do not."""
 _CODE = r"\s*0[0-9]+\s*"
 
@@ -60,7 +62,8 @@ class Typing:
             return Column(raw.name, Kind.DATE, date_format=self.date_format)
         if (numbers := raw.plain_numbers) is not None and not np.isnan(numbers).all():
             return self._codes(raw) if has_codes(raw.series, numbers) else self.numbers(raw)
-        if not raw.distinct.values.str.contains(_MAY_BE_TYPED).any():
+        values = raw.distinct.values
+        if len(values) <= _QUICKLY_SEEN and not any(map(_MAY_BE_TYPED.search, values.to_list())):
             return text
         present = raw.trimmed.filter(raw.present)
         if present.is_empty():

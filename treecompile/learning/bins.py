@@ -113,7 +113,10 @@ def _codes(data: Floats, lows: Floats, highs: Floats, gaps: bool) -> Ints:
     kind = np.min_scalar_type(len(lows) + 1)
     with np.errstate(all="ignore"):
         scale = (_GRID - 1) / (lows[-1] - highs[0]) if len(lows) > 1 else np.nan
-    if len(data) < _LEAST_GRID_ROWS or len(lows) > COARSE_BINS or not 0 < scale < np.inf:
+    if len(lows) > COARSE_BINS:  # values that come in order are found far sooner
+        order, codes = np.argsort(data), np.empty(len(data), dtype=kind)
+        codes[order] = np.searchsorted(lows, data[order], "right")
+    elif len(data) < _LEAST_GRID_ROWS or not 0 < scale < np.inf:
         codes = np.searchsorted(lows, data, "right").astype(kind)
     else:
         codes = _codes_by_grid(data, lows, highs, scale).astype(kind, copy=False)

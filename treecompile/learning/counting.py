@@ -43,7 +43,7 @@ class Counts(NamedTuple):
         """From sorted keys: `node * offsets[-1] + offsets[column's position] + code`."""
         base = (nodes[:, None] * offsets[-1] + offsets[:-1]).ravel()
         starts = keys.searchsorted(base.astype(keys.dtype))
-        node, column = np.repeat(nodes, len(columns)), np.tile(columns, len(nodes))
+        node, column = nodes.repeat(len(columns)), columns[None].repeat(len(nodes), axis=0).ravel()
         return cls(node, column, starts, run_lengths(starts, len(keys)), base, keys, mass)
 
     @classmethod

@@ -61,7 +61,7 @@ class Grower:
             while len(coarse := np.flatnonzero(splits.coarse)):
                 self.splitter.refine_cuts(splits, level.mass, counter.slices_near(splits, coarse))
             level.splits, first = splits, None
-            failures = np.repeat(self._failures(splits, failures), splits.branches)
+            failures = self._failures(splits, failures).repeat(splits.branches)
             levels.append(Level(level.children()))
             depth, loss = depth + 1, loss - float(splits.gain.sum())
         return levels

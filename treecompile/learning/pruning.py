@@ -76,7 +76,7 @@ class Pruner:
         for level, keep in zip(levels, passed, strict=True):
             if level.splits:
                 keep &= reached[level.splits.node]
-                reached = np.repeat(keep, level.splits.branches)
+                reached = keep.repeat(level.splits.branches)
         return Pruned(passed, cost)
 
     def finds_only_noise(self, levels: Sequence[Level]) -> bool:

@@ -90,7 +90,7 @@ class Level:
         Returns the wanted children to find that way, their splits, and the children to count.
         """
         assert self.splits is not None
-        family = np.repeat(np.arange(len(self.splits)), self.splits.branches)
+        family = np.arange(len(self.splits)).repeat(self.splits.branches)
         largest = np.lexsort((-children.sum(axis=0), family))[self.first_child]
         counted = wanted | wanted[largest][family]
         counted[largest] = False
@@ -110,6 +110,6 @@ class Level:
         axes = np.flatnonzero(splits.route_count == 0)
         mass[:, first[axes]] = splits.left[:, axes]
         mass[:, first[axes] + 1] = self.mass[:, splits.node[axes]] - splits.left[:, axes]
-        child = np.repeat(first, splits.route_count) + splits.routes.branch
+        child = first.repeat(splits.route_count) + splits.routes.branch
         np.add.at(mass.T, child, splits.routes.mass.T)
         return mass

@@ -1,6 +1,6 @@
 """Finds each column's best split of each node, from counts alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,7 @@ from treecompile.learning.objectives import Objective, n_log_n
 from treecompile.learning.splits import Routes, Splits
 
 _ORDERINGS = 3
+_Measure = Callable[[Mass], Floats]
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,9 @@ class Splitter:
         totals = node_mass.take(counts.node, axis=1)
         if not self.bins[counts.column[0]].is_text:
             return self._cuts(counts, totals)
-        return (
-            self._branch_per_value(counts, totals)
-            if self.multiway
-            else self._groupings(counts, totals)
-        )
+        if self.multiway:
+            return self._branch_per_value(counts, totals)
+        return self._groupings(counts, totals)
 
     def best(self, candidates: Splits, most: int = 1) -> Ints:
         """The `most` best candidates of each node, by node. Ties go to the first column name."""
@@ -162,11 +161,12 @@ class Splitter:
     def _groupings(self, counts: Counts, totals: Mass) -> Splits:
         """Two groups of text values: the best cut when they stand in order of a class's share."""
         starts, lengths, mass = counts.starts, counts.lengths, counts.mass
-        run = np.repeat(np.arange(len(starts)), lengths)
+        run = np.arange(len(starts)).repeat(lengths)
         least = np.full(len(starts), np.inf)
         branch = np.zeros(len(run), dtype=np.intp)
         for share in self._orderings(counts, totals, run):
-            order = np.argsort(run + share / 2, kind="stable")
+            # Rounded, so that adding the run's number cannot disturb the order.
+            order = np.argsort(run * 2**25 + np.rint(share * 2**24), kind="stable")
             running = running_sums(mass.take(order, axis=1), starts, totals)
             at, impurity = self._best_prefix(running, totals, starts, lengths)
             better = impurity < least - 1e-9
@@ -191,15 +191,11 @@ class Splitter:
         size = np.maximum(mass.sum(axis=0), 1e-300)
         ranked = np.argsort(-self.objective.scaled(totals), axis=0, kind="stable")
         for classes in ranked[: 1 if len(mass) == 2 else _ORDERINGS]:
-            # Rounded, so that adding the run's number cannot disturb the order.
-            yield (
-                np.rint(mass.take(classes[run] * len(run) + np.arange(len(run))) / size * 2**24)
-                / 2**24
-            )
+            yield mass.take(classes[run] * len(run) + np.arange(len(run))) / size
         if len(mass) > _ORDERINGS:
             halves = np.zeros(totals.shape, dtype=bool)
             np.put_along_axis(halves, ranked[::2], True, axis=0)
-            yield np.round((mass * halves[:, run]).sum(axis=0) / size * 2**24) / 2**24
+            yield (mass * halves[:, run]).sum(axis=0) / size
 
     def _branch_per_value(self, counts: Counts, totals: Mass) -> Splits:
         """One branch for each text value that the node has."""
@@ -208,33 +204,41 @@ class Splitter:
         if self.min_mass:
             divides &= np.minimum.reduceat(mass.sum(axis=0), starts) >= self.min_mass
         found = np.flatnonzero(divides)
-        branch = np.arange(len(counts.keys)) - np.repeat(starts, lengths)
+        branch = np.arange(len(counts.keys)) - starts.repeat(lengths)
         extra = _routes(counts, found, branch)
-        parts = extra["routes"].mass
-        return self._splits(counts, found, totals, parts, lengths[found], **extra)
+
+        def fall(measure: _Measure) -> Floats:
+            after = np.add.reduceat(measure(extra["routes"].mass), starts_of(lengths[found]))
+            return np.maximum(measure(totals.take(found, axis=1)) - after, 0)
+
+        return self._splits(counts, found, fall, lengths[found], **extra)
 
     def _two_way(
         self, counts: Counts, found: Ints, totals: Mass, left: Mass, **known: Any
     ) -> Splits:
-        parts = left.repeat(2, axis=1)
-        parts[:, 1::2] = totals.take(found, axis=1) - left
+        whole = totals.take(found, axis=1)
+        all_three = np.concatenate([whole, left, whole - left], axis=1)
+
+        def fall(measure: _Measure) -> Floats:
+            before, first, second = measure(all_three).reshape(3, -1)
+            return np.maximum(before - (first + second), 0)
+
         if self.multiway:
             del known["penalty"]
-        return self._splits(
-            counts, found, totals, parts, np.full(len(found), 2), left=left, **known
-        )
+        return self._splits(counts, found, fall, np.full(len(found), 2), left=left, **known)
 
     def _splits(
-        self, counts: Counts, found: Ints, totals: Mass, parts: Mass, branches: Ints, **known: Any
+        self,
+        counts: Counts,
+        found: Ints,
+        fall: Callable[[_Measure], Floats],
+        branches: Ints,
+        **known: Any,
     ) -> Splits:
-        """`parts` is the mass of every branch, and `known` the fields that apply."""
-        objective, whole, first = self.objective, totals.take(found, axis=1), starts_of(branches)
-
-        def fall(measure: Any) -> Floats:
-            return np.maximum(measure(whole) - np.add.reduceat(measure(parts), first), 0)
-
-        gain = fall(objective.bits)
-        zeros, no_mass = np.zeros(len(found), dtype=np.intp), np.zeros_like(whole)
+        """`fall` gives what each split takes off a measure. `known` has the fields that apply."""
+        objective = self.objective
+        zeros = np.zeros(len(found), dtype=np.intp)
+        no_mass = np.zeros((len(counts.mass), len(found)), dtype=counts.mass.dtype)
         blank: dict[str, Any] = {
             **dict.fromkeys(("route_count", "lower_code", "upper_code", "missing_branch"), zeros),
             **dict.fromkeys(
@@ -251,7 +255,7 @@ class Splitter:
                 lambda mass: n_log_n(objective.scaled(mass).sum(axis=0))
             )
         node, column = counts.node[found], counts.column[found]
-        return Splits(node, column, gain, branches=branches, **(blank | known))
+        return Splits(node, column, fall(objective.bits), branches=branches, **(blank | known))
 
     @cached_property
     def _bounds(self) -> tuple[Ints, Floats, Floats]:
@@ -264,6 +268,6 @@ class Splitter:
 def _routes(counts: Counts, found: Ints, branch: Ints) -> dict[str, Any]:
     lengths = counts.lengths[found]
     entries = spans(counts.starts[found], lengths)
-    codes = counts.keys[entries] - np.repeat(counts.base[found], lengths)
+    codes = counts.keys[entries] - counts.base[found].repeat(lengths)
     routes = Routes(codes, branch[entries], counts.mass.take(entries, axis=1))
     return {"routes": routes, "route_count": lengths}

@@ -87,7 +87,9 @@ class TreeLearner:
             return Grown(grower.splitter, greedy[:1], [none_kept])
         if is_searched(self.data, limit) and isinstance(counter, MemoryCounter) and len(greedy) > 2:
             priced = pruner.priced_to_fit(greedy, limit) if limit else pruner.priced_for(greedy)
-            trees.append(grow_looking_ahead(replace(grower, pruner=priced), counter.afresh()))
+            depth = sum(bool(kept.any()) for kept in priced.prune(greedy).kept)
+            searcher = replace(grower, pruner=priced)
+            trees.append(grow_looking_ahead(searcher, counter.afresh(), depth))
         if not limit:
             kept = pruner.priced_for(trees[-1]).prune(trees[-1]).kept
             return Grown(grower.splitter, trees[-1], kept)

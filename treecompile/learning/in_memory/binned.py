@@ -16,7 +16,7 @@ from treecompile.learning.in_memory.targets import Targets
 
 _GROUP_CELLS = 2**19
 _PAIRED_FROM_ROWS = 200_000
-JOINT_CODES = 255
+_JOINT_CODES = 4_000
 
 
 class Group(NamedTuple):
@@ -29,6 +29,11 @@ class Group(NamedTuple):
     """By column and row: offset plus code."""
     joint: Ints | None = None
     """Of two columns with few codes: one key for both, which counts them in a single pass."""
+
+    @property
+    def most_keys(self) -> int:
+        both = 0 if self.joint is None else np.diff(self.offsets).prod()
+        return int(max(both, self.offsets[-1]))
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,8 @@ def _groups(bins: list[Bins], sizes: Ints, codes: Ints) -> list[Group]:
         if rows >= _PAIRED_FROM_ROWS:
             pairs = _pairs(alike, sizes)
             for first, second in pairs:
-                joint = codes[first] * int(sizes[second]) + codes[second]
+                kind = np.min_scalar_type(sizes[first] * sizes[second])
+                joint = codes[first].astype(kind) * int(sizes[second]) + codes[second]
                 group = _group(np.array([first, second]), sizes, codes)
                 groups.append(group._replace(joint=joint[None]))
             alike = np.setdiff1d(alike, pairs)
@@ -103,7 +109,7 @@ def _groups(bins: list[Bins], sizes: Ints, codes: Ints) -> list[Group]:
 def _pairs(columns: Ints, sizes: Ints) -> Ints:
     ranked = columns[np.argsort(sizes[columns], kind="stable")]
     pairs = ranked[: len(ranked) // 2 * 2].reshape(-1, 2)
-    return pairs.compress(sizes[pairs].prod(axis=1) <= JOINT_CODES, axis=0)
+    return pairs.compress(sizes[pairs].prod(axis=1) <= _JOINT_CODES, axis=0)
 
 
 def _group(columns: Ints, sizes: Ints, codes: Ints) -> Group:

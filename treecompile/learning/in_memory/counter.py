@@ -18,7 +18,7 @@ from treecompile.learning.arrays import (
 )
 from treecompile.learning.bins import Bins
 from treecompile.learning.counting import Counts, Slices, batches
-from treecompile.learning.in_memory.binned import JOINT_CODES, Binned, Group
+from treecompile.learning.in_memory.binned import Binned, Group
 from treecompile.learning.in_memory.routing import Routing
 from treecompile.learning.in_memory.targets import Targets
 from treecompile.learning.splits import Level, Splits
@@ -65,7 +65,7 @@ class MemoryCounter:
         order = np.argsort(self._node, kind="stable")
         sizes = np.bincount(self._node)
         rows = self._rows[order[spans(starts_of(sizes)[nodes], sizes[nodes])]]
-        return MemoryCounter(table, rows, np.repeat(np.arange(len(nodes)), sizes[nodes]))
+        return MemoryCounter(table, rows, np.arange(len(nodes)).repeat(sizes[nodes]))
 
     def rows_at(self, node: int) -> Ints:
         rows: Ints = self._rows[self._node == node]
@@ -85,7 +85,7 @@ class MemoryCounter:
             assert self._above
             largest, parents, counted = self._above.by_subtraction(mass, wanted)
             selections[True] = self._select(counted)
-        most_keys = mass.size * max(JOINT_CODES, *(int(group.offsets[-1]) for group in groups))
+        most_keys = mass.size * max(group.most_keys for group in groups)
         narrow = np.min_scalar_type(most_keys) if most_keys < 2**32 else np.dtype(np.intp)
         slots = {
             key: each.targets.labels.astype(narrow) * len(wanted) + each.node.astype(narrow)
@@ -197,7 +197,7 @@ def _thinned(starts: Ints, split: Ints) -> Ints:
 
 def _histogram(group: Group, selection: _Selection, slots: Ints, shape: tuple[int, ...]) -> Mass:
     """By line, node and key."""
-    sizes = np.diff(group.offsets)
+    sizes = group.offsets[1:] - group.offsets[:-1]
     if group.joint is None or 2 * shape[0] * shape[1] * sizes.prod() > len(slots):
         return _counted(group.keys, int(group.offsets[-1]), selection, slots, shape)
     both = _counted(group.joint, int(sizes.prod()), selection, slots, shape).reshape(*shape, *sizes)
