@@ -45,6 +45,8 @@ class DuckDb(Engine):
             self._connection = duckdb.connect(config=settings)
         self.query("SET enable_progress_bar = false")
         if self._folder:
+            # These two cost more in writing a scratch table than they save in reading it.
+            self.query("SET disabled_compression_methods = 'rle,bitpacking'")
             self.query(
                 f"ATTACH {_text(os.path.join(self._folder.name, 'work'))} AS treecompile_work"
             )

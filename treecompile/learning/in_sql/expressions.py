@@ -20,6 +20,7 @@ from treecompile.targets.sql.dialects import DIALECTS, Dialect
 
 _HASH_RANGE = 2**52
 _LEAST_GRID_EDGES = 8
+_MOST_AGGREGATES = 180
 _MOST_CELLS = 10_000
 _Item = TypeVar("_Item")
 
@@ -45,6 +46,14 @@ class Expressions:
     def drawn(self, copies: str, rate: str) -> str:
         """How many of a row's copies a sample at this rate takes."""
         return f"FLOOR({copies} * {rate} + row_hash / {self.number(_HASH_RANGE)})"
+
+    def aggregates(self, relation: str, values: Sequence[str]) -> list[Any]:
+        """In as few scans as engines' limits on a select list allow."""
+        found: list[Any] = []
+        for start in range(0, len(values), _MOST_AGGREGATES):
+            listed = ", ".join(values[start : start + _MOST_AGGREGATES])
+            found += self.engine.query(f"SELECT {listed} FROM {relation} AS source")[0]
+        return found
 
     def text(self, column: str, dtype: Any) -> str:
         """As `as_text` writes it, and "" for missing."""
@@ -79,7 +88,7 @@ class Expressions:
             return self.lookup(column, codes, OTHER_CODE)
         edges: list[float] = bins.lows[2:].tolist()
         if by_grid := self._by_grid(column, edges):
-            return f"COALESCE({by_grid}, {MISSING_CODE})"
+            return by_grid
         if edges and (bucket := self.engine.counting.bucket):
             present = "1 + " + bucket.format(column, ", ".join(map(self.number, edges)))
         else:
@@ -102,7 +111,9 @@ class Expressions:
             f"CAST(FLOOR(LEAST(GREATEST({column}, {low}), {high}) * {times}) - {first} AS BIGINT)"
         )
         code = f"('[{','.join(lowest)}]'::BIGINT[])[{cell} + 1]"
-        return f"{code} + CAST({column} >= ('{edges}'::DOUBLE[])[{code}] AS BIGINT)"
+        # NULL has fallen in the first bin. Inside a COALESCE, `code` would be worked out twice.
+        above = f"COALESCE({column}, '-inf') >= ('{edges}'::DOUBLE[])[{code}]"
+        return f"{code} + CAST({above} AS BIGINT) - CAST({column} IS NULL AS BIGINT)"
 
     def _search(self, column: str, edges: Sequence[float], first: int) -> str:
         if not edges:

@@ -1,7 +1,7 @@
 """Turns a table in an engine into a dataset, by the same rules as a table in memory."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from treecompile.common.options import LearnOptions, ReadOptions
 from treecompile.data.batch import Source
@@ -12,7 +12,7 @@ from treecompile.data.training import BAD_TIME, BAD_WEIGHT, MAX_WEIGHT, profiler
 from treecompile.ir import Kind, Label
 from treecompile.ir.errors import DataError
 from treecompile.learning.amounts import AmountRange
-from treecompile.learning.bins import coarse_bins
+from treecompile.learning.bins import Bins, coarse_bins
 from treecompile.learning.dataset import Dataset
 from treecompile.learning.in_sql.dataset import InEngine
 from treecompile.learning.in_sql.expressions import Expressions
@@ -53,12 +53,15 @@ def open_in_engine(
     known = (
         f"(SELECT {chosen} FROM {table.source} WHERE {table.weight} > 0 AND {target.label} >= 0)"
     )
-    rows, copies, distinct = _hashed(sql, known, [*values, *others], reading.rows)
+    axes = [alias for alias, column in table.inputs.items() if column.kind is not Kind.TEXT]
+    columns = ", ".join([*values, *others])
+    distinct, extents = _first_look(sql, known, columns, axes)
+    rows, copies = _hashed(sql, known, columns, merge=distinct < _DISTINCT_SHARE * reading.rows)
 
     exact = options.algorithm == "id3" or reading.rows <= SMALL_ROWS
     profiler = profiler_for(reading.rows, roles, read_options, options)
     most_bins = _ID3_BINS if exact else coarse_bins(len(target.classes))
-    survey = Survey(sql, rows, profiler, max(1, len(target.classes)), most_bins, copies != "1")
+    survey = Survey(sql, rows, profiler, max(1, len(target.classes)), most_bins, extents)
     surveyed = survey.columns(table.inputs)
     aliases = {column.name: alias for alias, column in table.inputs.items()}
     unusable = Profile(None, 0, UNUSABLE)
@@ -67,16 +70,16 @@ def open_in_engine(
         for name in roles.inputs
     }
     reading.take_in(profiles, roles, source)
-    used, selected = [], [*others, "copies", "row_hash"]
-    for name, alias in aliases.items():
-        if (bins := surveyed[alias].bins) and name in reading.columns:
-            used.append(bins)
-            selected += [alias, f"CAST({sql.code(alias, bins)} AS SMALLINT) AS {alias}_code"]
+    used = {
+        alias: bins
+        for name, alias in aliases.items()
+        if (bins := surveyed[alias].bins) and name in reading.columns
+    }
     dataset = InEngine(
         sql,
-        sql.engine.stage(f"SELECT {', '.join(selected)} FROM {rows} AS source"),
+        _with_codes(sql, rows, [*others, "copies", "row_hash"], used),
         copies,
-        used,
+        list(used.values()),
         aliases,
         roles.target,
         target.classes,
@@ -87,6 +90,24 @@ def open_in_engine(
         distinct_rows=distinct,
     )
     return dataset, reading
+
+
+def _with_codes(sql: Expressions, rows: str, others: list[str], inputs: dict[str, Bins]) -> str:
+    """A staged relation with each input's value and code, and the other columns as they are."""
+    stored, restored = list(others), ["*"]
+    # DuckDB pays for each byte that it writes to disk, so there text is looked up from its code.
+    on_disk = sql.engine.dialect == "duckdb"
+    for alias, bins in inputs.items():
+        kind = "UTINYINT" if on_disk and bins.size <= 256 else "SMALLINT"
+        stored.append(f"CAST({sql.code(alias, bins)} AS {kind}) AS {alias}_code")
+        if on_disk and bins.is_text:
+            by_code = "", bins.column.unseen_value(), *bins.column.values
+            listed = ", ".join(map(sql.dialect.quote_text, by_code))
+            restored.append(f"[{listed}][CAST({alias}_code AS BIGINT) + 1] AS {alias}")
+        else:
+            stored.append(alias)
+    staged = sql.engine.stage(f"SELECT {', '.join(stored)} FROM {rows} AS source")
+    return f"(SELECT {', '.join(restored)} FROM {staged})" if len(restored) > 1 else staged
 
 
 def _target(table: UserTable, reading: Reading, options: ReadOptions) -> _Target:
@@ -144,20 +165,24 @@ def _ranges(
     return weights, AmountRange.of(least, most, mean * weights.scale) if target.amount else None
 
 
-def _hashed(sql: Expressions, rows: str, columns: list[str], size: int) -> tuple[str, str, int]:
-    """The rows with `copies` and `row_hash`, SQL for a row's copies, and about how many differ.
+def _first_look(
+    sql: Expressions, rows: str, columns: str, axes: list[str]
+) -> tuple[int, dict[str, list[Any]]]:
+    """About how many rows differ, and `Survey.extents`."""
+    counting = sql.engine.counting
+    wanted = [f"{function}({name})" for name in axes for function in ("COUNT", "MIN", "MAX")]
+    count = counting.distinct_count.format(counting.row_hash.format(columns))
+    distinct, *found = sql.aggregates(rows, [count, *wanted])
+    return int(distinct), {name: found[3 * at : 3 * at + 3] for at, name in enumerate(axes)}
+
+
+def _hashed(sql: Expressions, rows: str, columns: str, merge: bool) -> tuple[str, str]:
+    """The rows with `copies` and `row_hash`, and SQL for a row's copies.
 
     Samples and folds go by the hash, which equal rows share. Where many rows are equal, they are
     merged, so that their copies can be shared out instead.
     """
-    listed = ", ".join(columns)
-    row_hash = sql.engine.counting.row_hash.format(listed)
-    count = sql.engine.counting.distinct_count.format(row_hash)
-    [[distinct]] = sql.engine.query(f"SELECT {count} FROM {rows} AS source")
-    merge = distinct < _DISTINCT_SHARE * size
-    copies, grouping = ("COUNT(*)", f" GROUP BY {listed}") if merge else ("1", "")
-    select = (
-        f"SELECT {listed}, {copies} AS copies, {row_hash} AS row_hash FROM {rows} AS"
-        f" source{grouping}"
-    )
-    return f"({select})", "copies" if merge else "1", int(distinct)
+    row_hash = sql.engine.counting.row_hash.format(columns)
+    copies, grouping = ("COUNT(*)", f" GROUP BY {columns}") if merge else ("1", "")
+    select = f"SELECT {columns}, {copies} AS copies, {row_hash} AS row_hash"
+    return f"({select} FROM {rows} AS source{grouping})", "copies" if merge else "1"

@@ -44,8 +44,8 @@ class Survey:
     profiler: Profiler
     classes: int
     most_bins: int
-    merged: bool
-    """Whether any row has more than one copy."""
+    extents: Mapping[str, Sequence[Any]]
+    """Of each axis: how many rows have a value, the least and the greatest."""
 
     def columns(self, columns: Mapping[str, Column]) -> dict[str, Surveyed]:
         """By name in the relation."""
@@ -72,25 +72,23 @@ class Survey:
         seen = {name: numbers[~np.isnan(numbers)] for name, numbers in drawn.items()}
         variety = {name: len(np.unique(seen[name])) for name in columns}
         values = self._values([name for name in columns if variety[name] <= self.most_bins])
-        count = "SUM(CASE WHEN {0} IS NULL THEN 0 ELSE copies END)" if self.merged else "COUNT({0})"
-        facts = dict(self._aggregates(list(columns), count, "MIN({0})", "MAX({0})"))
         # Most columns with fractions show one in the sample.
         whole = [name for name in columns if not has_fractions(seen[name])]
         fractions = self._aggregates(whole, "MAX(CASE WHEN {0} > FLOOR({0}) THEN 1 ELSE 0 END)")
-        whole = [name for name, [has_one] in fractions if not has_one]
+        whole = [name for name in whole if not fractions[name]]
         maybe_unique = [
             name
             for name in whole
             if columns[name].kind is Kind.NUMBER and variety[name] == len(seen[name])
         ]
-        distinct = dict(self._aggregates(maybe_unique, "COUNT(DISTINCT {0})"))
+        distinct = self._aggregates(maybe_unique, "COUNT(DISTINCT {0})")
         surveyed = {}
         for name, column in columns.items():
-            present, least, most = facts[name]
+            present, least, most = self.extents[name]
             gaps, unique, bins = self.profiler.rows - int(present), None, None
             if name not in whole and not column.decimal:
                 column = replace(column, decimal=".")
-            if present and name in distinct and distinct[name][0] == present:
+            if present and distinct.get(name) == present:
                 unique = WholeNumbers(int(present), least, most)
             if present and name in values and values[name].distinct <= self.most_bins:
                 bins = _exact_bins(column, values[name], gaps)
@@ -109,15 +107,9 @@ class Survey:
         rows = [row for row in found for _ in range(int(row[0]))]
         return {name: [row[position] for row in rows] for position, name in enumerate(names, 1)}
 
-    def _aggregates(self, names: Sequence[str], *functions: str) -> list[tuple[str, Sequence[Any]]]:
-        results = []
-        for part in in_groups(names):
-            columns = ", ".join(function.format(name) for name in part for function in functions)
-            [row] = self.sql.engine.query(f"SELECT {columns} FROM {self.relation} AS source")
-            results += [
-                (name, row[at * len(functions) :][: len(functions)]) for at, name in enumerate(part)
-            ]
-        return results
+    def _aggregates(self, names: Sequence[str], function: str) -> dict[str, Any]:
+        found = self.sql.aggregates(self.relation, [function.format(name) for name in names])
+        return dict(zip(names, found, strict=True))
 
     def _values(self, names: Sequence[str]) -> dict[str, _Values]:
         """Of columns of one type."""
