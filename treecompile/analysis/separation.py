@@ -8,7 +8,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from treecompile.analysis.space import Box, Region, Space
-from treecompile.ir import Branch, Model, Node, Split, Tree
+from treecompile.ir import Branch, Model, Node, RuleList, Split, Tree
+from treecompile.ir.memo import once_per_model
 
 
 class Group(NamedTuple):
@@ -92,6 +93,12 @@ def as_tree(model: Model) -> Shape | None:
         return Shape(model.logic, model.logic.leaf_positions())
     if not model.logic.disjoint or any(rule.choices for rule in model.logic.rules):
         return None
+    return _recovered_tree(model)
+
+
+@once_per_model
+def _recovered_tree(model: Model) -> Shape | None:
+    assert isinstance(model.logic, RuleList)
     space = Space.of(model)
     regions = space.regions(rule.cases for rule in model.logic.rules)
     nodes: list[Node] = []

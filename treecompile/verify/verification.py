@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,7 +27,7 @@ from treecompile.verify.read_back import LoadedModel
 from treecompile.verify.rows import Sample, frame_sample, probe_samples
 
 _MOST_OPTIMIZED_LEAVES = 4_000
-"""DuckDB's optimizer takes far longer than in line with a sum's size: minutes at 1,000 trees."""
+"""DuckDB's optimizer takes far longer than in line with a model's size: minutes at 1,000 trees."""
 _SAMPLED = "The ensemble is so large that the probes try a sample of each tree's tests and leaves."
 
 
@@ -48,13 +49,23 @@ class Verification:
         refusals = [f"{check.name} is {check.remark}." for check in self.checks if check.refused]
         return [*self.not_run, *refusals]
 
-    def run(self, sample: Sample) -> None:
-        for check in self.checks:
-            check.run(sample)
+    def run(self, sample: Sample, on_engines: bool = True) -> None:
+        """The engines work beside the rest. They stay on this thread, where Ctrl-C stops them."""
+        engines = [check for check in self.checks if isinstance(check.output, TypedQuery)]
+        others = [check for check in self.checks if not isinstance(check.output, TypedQuery)]
+        beside = ThreadPoolExecutor(1)
+        try:
+            running = beside.map(lambda check: check.run(sample), others)
+            for check in engines if on_engines else ():
+                check.run(sample)
+            list(running)
+        finally:
+            beside.shutdown(cancel_futures=True)
 
     def run_probes(self) -> None:
-        for sample in probe_samples(self.model):
-            self.run(sample)
+        typed, written = probe_samples(self.model)
+        self.run(typed)
+        self.run(written, on_engines=False)  # in typed columns, they would be the same rows again
 
     def run_source(self, source: Source) -> list[str]:
         """Returns notes on its rows."""
@@ -139,7 +150,7 @@ def _output(
     if target.dialect == "sqlite":
         return SqliteQuery(expressions)
     engine = stack.enter_context(closing(DuckDb()))
-    if model.sum and sum(len(each.leaves) for each in model.ir.members) > _MOST_OPTIMIZED_LEAVES:
+    if model.ir.leaf_count > _MOST_OPTIMIZED_LEAVES:
         engine.query("PRAGMA disable_optimizer")
     return TypedQuery(engine, expressions)
 

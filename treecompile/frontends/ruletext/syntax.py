@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -25,6 +26,8 @@ from treecompile.frontends.ruletext.statements import (
 )
 from treecompile.frontends.ruletext.tokens import CellToken, error_at, error_in, place_of
 
+_FIRST_USES = ContextVar[dict[Test, Test]]("first uses")
+"""Of the text being read. A tree's rules repeat their tests, whose tokens would fill memory."""
 _Title: TypeAlias = tuple[Token | None, Token | None]
 """A rule's number and name."""
 _DEEPEST_BRACKETS = 50
@@ -102,7 +105,8 @@ class _Builder(Transformer[Token, Any]):
         return _joined(list(parts[::2]), list(parts[1::2])) if len(parts) > 1 else parts[0]
 
     def test(self, column: Token, phrase: Phrase) -> Test:
-        return Test(column, (phrase,))
+        test = Test(column, (phrase,))
+        return _FIRST_USES.get({}).setdefault(test, test)
 
     def compared(self, operator: Token, value: Token) -> Phrase:
         return Phrase({"≤": "<=", "≥": ">="}.get(operator, str(operator)), (value,))
@@ -147,10 +151,13 @@ def _parser(start: str = "start") -> Lark:
 def read_statements(text: str) -> Statements:
     text = "\n".join(text.removeprefix("\ufeff").splitlines())
     parser: Any = _parser().parse_interactive(text)
+    reading = _FIRST_USES.set({})
     try:
         whole = parser.resume_parse()
     except (UnexpectedCharacters, UnexpectedToken) as error:
         raise syntax_error(text, _position(error, text), parser.accepts()) from None
+    finally:
+        _FIRST_USES.reset(reading)
     return statements_of(whole.children)
 
 
