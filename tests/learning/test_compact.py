@@ -220,7 +220,7 @@ def test_coarse_bins_hold_their_values(shape):
         "narrow": 1e15 + draw.integers(0, 500, 70_000),
     }[shape]
     column = treecompile.learn(EXAMPLES / "penguins.csv").ir.columns[0]
-    bins, codes = bin_cells(Cells(column, data), None, COARSE_BINS)
+    bins, codes = bin_cells(Cells(column, data), None, exact=False)
     present = ~np.isnan(data)
     assert COARSE_BINS / 3 < bins.size <= COARSE_BINS + 1 and not codes[~present].any()
     assert ((bins.lows[codes] <= data) & (data <= bins.highs[codes]))[present].all()
@@ -241,7 +241,7 @@ def by_shelf(classes, rows_each=30):
     )
 
 
-def test_a_tree_of_many_classes_finds_each_gap_though_its_bins_are_wide():
+def test_a_tree_of_many_classes_finds_each_gap():
     table = by_shelf(100, rows_each=200).with_columns(
         item=pl.col("aisle") + pl.col("height").floor().cast(str)
     )

@@ -19,7 +19,7 @@ from treecompile import DataError
 from treecompile.data.engines.duckdb import DuckDb
 from treecompile.data.typed import Cells
 from treecompile.ir import Column, Kind
-from treecompile.learning.bins import COARSE_BINS, bin_cells
+from treecompile.learning.bins import bin_cells
 from treecompile.learning.in_sql import staging
 from treecompile.learning.in_sql.expressions import Expressions
 
@@ -271,7 +271,7 @@ def test_ctrl_c_cancels_a_running_query():
 )
 def test_duckdb_puts_each_number_in_its_bin(centre, spread):
     drawn = centre + spread * np.random.default_rng(0).normal(size=5_000)
-    bins, _ = bin_cells(Cells(Column("x", Kind.NUMBER), drawn), None, COARSE_BINS)
+    bins, _ = bin_cells(Cells(Column("x", Kind.NUMBER), drawn), None, exact=False)
     edges = bins.lows[2:]
     beside = [np.nextafter(edges, way) for way in (-np.inf, np.inf)]
     values = np.concatenate([edges, *beside, [0, -5e-324, 1e308, -np.inf, np.inf]])

@@ -11,8 +11,6 @@ from treecompile.ir import Column, Kind
 from treecompile.learning.arrays import Floats, Ints, distinct, run_lengths, run_starts
 
 COARSE_BINS = 127
-_FEWEST_BINS = 31
-_CELLS_PER_COLUMN = 2_048
 _GRID = 2**16
 _LEAST_GRID_ROWS = 2_000
 
@@ -60,13 +58,8 @@ def axis_bins(column: Column, lows: Floats, highs: Floats, median: float | None)
     return Bins(column, occupied, np.append(np.nan, lows), np.append(np.nan, highs))
 
 
-def coarse_bins(classes: int) -> int:
-    """Each bin has a count for each class, so with many classes a tree's columns get fewer."""
-    return max(_FEWEST_BINS, min(COARSE_BINS, _CELLS_PER_COLUMN // max(1, classes)))
-
-
-def bin_cells(cells: Cells, weights: Floats | None, most_bins: int | None) -> tuple[Bins, Ints]:
-    """With no limit, every distinct value of an axis gets a bin."""
+def bin_cells(cells: Cells, weights: Floats | None, exact: bool) -> tuple[Bins, Ints]:
+    """`exact` gives every distinct value a bin; otherwise an axis gets at most COARSE_BINS."""
     column, data = cells.column, cells.data
     if column.kind is Kind.TEXT:
         size = FIRST_VALUE_CODE + len(column.values)
@@ -75,7 +68,7 @@ def bin_cells(cells: Cells, weights: Floats | None, most_bins: int | None) -> tu
     ordered = np.sort(data)
     present = int(np.searchsorted(ordered, np.nan))
     ordered = ordered[:present]
-    starts = _coarse_starts(ordered, most_bins) if most_bins else run_starts(ordered)
+    starts = run_starts(ordered) if exact else _coarse_starts(ordered)
     lows, highs = ordered[starts], ordered[np.append(starts[1:], present)[: len(starts)] - 1]
     codes = _codes(data, lows, highs, gaps=present < len(data))
     median = median_of(data, ordered, weights) if present == len(data) else None
@@ -90,20 +83,20 @@ def median_of(data: Floats, ordered: Floats, weights: Floats | None) -> Any:
     return data[order[np.searchsorted(running, running[-1] / 2)]]
 
 
-def _coarse_starts(ordered: Floats, most_bins: int) -> Ints:
+def _coarse_starts(ordered: Floats) -> Ints:
     """Where bins begin among sorted values: at each value if they are few, else at quantiles."""
-    probes = ordered[:: max(1, len(ordered) // (8 * most_bins))]
-    if len(run_starts(probes)) <= most_bins and len(starts := run_starts(ordered)) <= most_bins:
+    probes = ordered[:: max(1, len(ordered) // (8 * COARSE_BINS))]
+    if len(run_starts(probes)) <= COARSE_BINS and len(starts := run_starts(ordered)) <= COARSE_BINS:
         return starts
     # A value that fills several quantiles (zero, often) would waste them, so try finer ones too.
     best: Ints = np.zeros(1, dtype=np.intp)
-    for steps in most_bins * 2 ** np.arange(8):
+    for steps in COARSE_BINS * 2 ** np.arange(8):
         quantiles = ordered[np.arange(steps) * len(ordered) // steps]
         common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
         edges = ordered.searchsorted(quantiles), ordered.searchsorted(common, "right")
         starts = distinct(np.concatenate(edges))
         starts = starts[starts < len(ordered)]
-        if len(starts) > most_bins:
+        if len(starts) > COARSE_BINS:
             break
         best = starts
     return best

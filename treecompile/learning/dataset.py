@@ -12,7 +12,6 @@ from treecompile.data.typed import Examples, Table
 from treecompile.ir import Kind, Label, Model, Split, Tree
 from treecompile.learning.amounts import AmountRange
 from treecompile.learning.arrays import Flags, Floats, Ints
-from treecompile.learning.bins import coarse_bins
 from treecompile.learning.copies import original_rows, row_hashes
 from treecompile.learning.counting import Counter
 from treecompile.learning.in_memory.binned import Binned
@@ -120,8 +119,7 @@ class InMemory:
         return Totals(rows, mass, squares, moments)
 
     def counter(self, exact: bool, multiway: bool) -> MemoryCounter:
-        most_bins = None if exact else coarse_bins(len(self.classes))
-        return MemoryCounter(Binned.of(self.examples, most_bins, self.amounts))
+        return MemoryCounter(Binned.of(self.examples, exact, self.amounts))
 
     def sample(self, rates: Floats | None = None) -> Examples:
         if rates is None:

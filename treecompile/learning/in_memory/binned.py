@@ -48,14 +48,10 @@ class Binned:
     """By column: how many of its codes the groups count as one, where that may be several."""
 
     @classmethod
-    def of(
-        cls, examples: Examples, most_bins: int | None, amounts: AmountRange | None = None
-    ) -> "Binned":
+    def of(cls, examples: Examples, exact: bool, amounts: AmountRange | None = None) -> "Binned":
         rows, weights = examples.inputs.rows, examples.weights
         cells = [cells for _, cells in sorted(examples.inputs.cells.items())]
-        binned = in_parallel(
-            lambda each: bin_cells(each, weights, most_bins), cells, rows * len(cells)
-        )
+        binned = in_parallel(lambda each: bin_cells(each, weights, exact), cells, rows * len(cells))
         bins = [each for each, _ in binned]
         codes = np.stack([each for _, each in binned]) if cells else np.zeros((0, rows), np.uint8)
         groups = _groups(bins, np.array([each.size for each in bins], dtype=np.intp), codes)

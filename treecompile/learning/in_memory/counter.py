@@ -24,8 +24,6 @@ from treecompile.learning.in_memory.targets import Targets
 from treecompile.learning.splits import Level, Splits
 
 _Result = TypeVar("_Result")
-_MANY_CLASSES = 16
-_FEW_SLICES = 24
 _TEAM_CELLS = 2**18
 _PIECE_CELLS = 2**18
 """Rows are counted in pieces that stay in the processor's cache."""
@@ -132,7 +130,7 @@ class MemoryCounter:
         return teams
 
     def slices_near(self, splits: Splits, coarse: Ints) -> Slices:
-        self._routing = self._routing or Routing(self.table, self._rows, self._node, splits)
+        self._routing = Routing(self.table, self._rows, self._node, splits)
         rows, split, values = self._routing.beside_cuts()
         order = np.argsort(values)
         narrow = split.astype(np.min_scalar_type(len(splits)))  # which NumPy sorts by radix
@@ -140,11 +138,8 @@ class MemoryCounter:
         rows, split, values = rows[order], split[order], values[order]
         fresh = np.append(True, (values[1:] != values[:-1]) | (split[1:] != split[:-1]))
         starts = np.flatnonzero(fresh)
-        if self.table.targets.classes > _MANY_CLASSES:
-            starts = _thinned(starts, split[starts])
-        lengths = run_lengths(starts, len(rows))
-        mass = self.table.targets[rows].by_key(np.arange(len(starts)).repeat(lengths), len(starts))
-        return Slices(split[starts], values[starts], values[starts + lengths - 1], mass)
+        mass = self.table.targets[rows].by_key(fresh.cumsum() - 1, len(starts))
+        return Slices(split[starts], values[starts], values[starts], mass)
 
     def divide(self, level: Level) -> None:
         assert level.splits is not None
@@ -185,14 +180,6 @@ class MemoryCounter:
         by_line = distinct[:, None] * len(mass) + np.arange(len(mass))
         lines = classes * len(mass)
         return batches(group.columns, group.offsets, by_line.ravel(), mass.T.ravel(), lines)
-
-
-def _thinned(starts: Ints, split: Ints) -> Ints:
-    """A few slices of each split's values. Two looks at those cost less than one at them all."""
-    firsts = run_starts(split)
-    counts = run_lengths(firsts, len(split))
-    rank = np.arange(len(split)) - firsts.repeat(counts)
-    return starts[rank % np.maximum(counts // _FEW_SLICES, 1).repeat(counts) == 0]
 
 
 def _histogram(group: Group, selection: _Selection, slots: Ints, shape: tuple[int, ...]) -> Mass:

@@ -90,11 +90,8 @@ class Routing:
         return children
 
     def beside_cuts(self) -> tuple[Ints, Ints, Floats]:
-        """The rows that still wait, with their splits and their values."""
-        splits, split, values = self._splits, self._waiting_split, self._values
-        within = (splits.lower[split] <= values) & (values <= splits.upper[split])
-        still = np.flatnonzero(splits.coarse[split] & within)
-        return self._waiting_rows[still], split[still], values[still]
+        """The rows that wait, with their splits and their values."""
+        return self._waiting_rows, self._waiting_split, self._values
 
     def children(self) -> Ints:
         """Each row's node in the next level, once the cuts are refined."""

@@ -12,7 +12,7 @@ from treecompile.data.training import BAD_TIME, BAD_WEIGHT, MAX_WEIGHT, profiler
 from treecompile.ir import Kind, Label
 from treecompile.ir.errors import DataError
 from treecompile.learning.amounts import AmountRange
-from treecompile.learning.bins import Bins, coarse_bins
+from treecompile.learning.bins import COARSE_BINS, Bins
 from treecompile.learning.dataset import Dataset
 from treecompile.learning.in_sql.dataset import InEngine
 from treecompile.learning.in_sql.expressions import Expressions
@@ -60,7 +60,7 @@ def open_in_engine(
 
     exact = options.algorithm == "id3" or reading.rows <= SMALL_ROWS
     profiler = profiler_for(reading.rows, roles, read_options, options)
-    most_bins = _ID3_BINS if exact else coarse_bins(len(target.classes))
+    most_bins = _ID3_BINS if exact else COARSE_BINS
     survey = Survey(sql, rows, profiler, max(1, len(target.classes)), most_bins, extents)
     surveyed = survey.columns(table.inputs)
     aliases = {column.name: alias for alias, column in table.inputs.items()}

@@ -13,7 +13,7 @@ from treecompile.data.profile import IDENTIFIER, Profile, Profiler, WholeNumbers
 from treecompile.data.spellings import encode
 from treecompile.data.typed import FIRST_VALUE_CODE, MISSING_CODE, Cells
 from treecompile.ir import Column, Kind
-from treecompile.learning.bins import COARSE_BINS, Bins, axis_bins, bin_cells, text_bins
+from treecompile.learning.bins import Bins, axis_bins, bin_cells, text_bins
 from treecompile.learning.in_sql.expressions import Expressions, in_groups
 
 _SAMPLE_CELLS = 2_000_000
@@ -93,8 +93,7 @@ class Survey:
             if present and name in values and values[name].distinct <= self.most_bins:
                 bins = _exact_bins(column, values[name], gaps)
             elif present:
-                numbers = np.append([least, most], seen[name])
-                bins = _sampled_bins(column, numbers, gaps, min(self.most_bins, COARSE_BINS))
+                bins = _sampled_bins(column, np.append([least, most], seen[name]), gaps)
             surveyed[name] = Surveyed(self.profiler.axis(column, gaps, unique), bins)
         return surveyed
 
@@ -160,9 +159,9 @@ def _exact_bins(column: Column, values: _Values, gaps: int) -> Bins:
     return axis_bins(column, numbers, numbers, median)
 
 
-def _sampled_bins(column: Column, numbers: NDArray[np.float64], gaps: int, most_bins: int) -> Bins:
+def _sampled_bins(column: Column, numbers: NDArray[np.float64], gaps: int) -> Bins:
     """A sample's bins, widened to meet so that they hold every value."""
-    bins, _ = bin_cells(Cells(column, numbers[~np.isnan(numbers)]), None, most_bins)
+    bins, _ = bin_cells(Cells(column, numbers[~np.isnan(numbers)]), None, exact=False)
     lows = bins.lows[MISSING_CODE + 1 :]
     highs = np.append(np.nextafter(lows[1:], -np.inf), bins.highs[-1])
     median = bins.column.stand_in

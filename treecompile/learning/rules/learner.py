@@ -10,7 +10,6 @@ from treecompile.data.typed import Examples
 from treecompile.ir import Condition, Leaf, Member, Model, Rule, RuleList
 from treecompile.ir.limits import MAX_DEPTH
 from treecompile.ir.logic import Reach, narrowed
-from treecompile.learning.bins import COARSE_BINS
 from treecompile.learning.dataset import Dataset, canonical_order
 from treecompile.learning.in_memory.binned import Binned
 from treecompile.learning.in_memory.targets import Targets
@@ -40,7 +39,7 @@ def learn_rule_list(data: Dataset, task: Task) -> Model:
     min_rows = weighting.min_mass / mass_per_row[drawn > 0].min()
 
     small = is_small(data, _THOROUGH_ROWS)
-    table = Binned.of(examples, None if small else COARSE_BINS)
+    table = Binned.of(examples, exact=small)
     columns = tuple(bins.column for bins in table.bins)
     directions = task.directions_of([column.name for column in columns])
     splitter = Splitter(table.bins, objective, min_rows, False, directions)

@@ -79,7 +79,7 @@ class CardTable:
 def _binned(cells: Cells, weights: Floats | None) -> tuple[Bins, list[float], Ints]:
     column, data = cells.column, cells.data
     if column.kind is Kind.TEXT:
-        bins, codes = bin_cells(cells, weights, most_bins=None)
+        bins, codes = bin_cells(cells, weights, exact=True)
         return bins, [], codes
     ordered = np.sort(data)
     present = ordered[: np.searchsorted(ordered, np.nan)]
