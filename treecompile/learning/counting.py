@@ -20,7 +20,7 @@ from treecompile.learning.bins import Bins
 from treecompile.learning.splits import Level, Splits
 
 _Result = TypeVar("_Result")
-_BATCH_CELLS = 2**19
+_BATCH_CELLS = 2**21
 
 
 class Counts(NamedTuple):
