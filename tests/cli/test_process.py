@@ -1,6 +1,7 @@
 """What only a real process shows: signals, pipes, disks, terminals and imports."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -141,6 +142,20 @@ def test_a_signal_leaves_no_half_written_output(tmp_path, name):
         process.wait(60)  # with its input still open
         one_message(process.stderr.read(), "Interrupted")
     assert process.returncode == 130 and not list(tmp_path.iterdir())
+
+
+@on_linux
+def test_a_signal_stops_verify_while_an_output_runs_on(tmp_path):
+    folder = shutil.copytree(MODEL.parent, tmp_path / "built")
+    os.mkfifo(started := tmp_path / "started")
+    endless = f"import time\nopen({str(started)!r}, 'w').close()\ntime.sleep(120)\n"
+    (folder / "predictor.py").write_text(endless)
+    command = [*COMMAND, "verify", MODEL, "--dir", folder]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        started.read_text()  # returns once the output is running
+        process.terminate()
+        assert process.wait(60) == 130
+        one_message(process.stderr.read(), "Interrupted")
 
 
 @on_linux

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,17 +50,15 @@ class Verification:
         return [*self.not_run, *refusals]
 
     def run(self, sample: Sample, on_engines: bool = True) -> None:
-        """The engines work beside the rest. They stay on this thread, where Ctrl-C stops them."""
-        engines = [check for check in self.checks if isinstance(check.output, TypedQuery)]
-        others = [check for check in self.checks if not isinstance(check.output, TypedQuery)]
-        beside = ThreadPoolExecutor(1)
-        try:
-            running = beside.map(lambda check: check.run(sample), others)
-            for check in engines if on_engines else ():
-                check.run(sample)
-            list(running)
-        finally:
-            beside.shutdown(cancel_futures=True)
+        with ExitStack() as waiting:
+            # DuckDB goes first, and works beside the rest.
+            for check in sorted(self.checks, key=lambda check: _duckdb_of(check) is None):
+                if isinstance(check.output, TypedQuery) and not on_engines:
+                    continue
+                if engine := _duckdb_of(check):
+                    waiting.enter_context(engine.in_background(partial(check.run, sample)))
+                else:
+                    check.run(sample)
 
     def run_probes(self) -> None:
         typed, written = probe_samples(self.model)
@@ -83,6 +81,11 @@ class Verification:
         sampled = [] if probes_every_test(self.model) else [_SAMPLED]
         paragraphs = (wording.table(rows, "<>><").rstrip(), *sampled, *self.not_run, *ending)
         return "\n\n".join(paragraphs) + "\n"
+
+
+def _duckdb_of(check: Check) -> DuckDb | None:
+    engine = check.output.engine if isinstance(check.output, TypedQuery) else None
+    return engine if isinstance(engine, DuckDb) else None
 
 
 def verified(model: Model | Lowered, texts: Mapping[str, str], rows: Batch | None) -> Verification:

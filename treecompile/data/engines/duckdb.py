@@ -2,10 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import polars as pl
@@ -14,6 +16,7 @@ from treecompile.data.engines.engine import CountingSql, Engine, Schema, selecti
 from treecompile.targets.sql.dialects import DIALECTS
 
 DEFAULT_MEMORY_LIMIT = "1GB"
+_Result = TypeVar("_Result")
 _text = DIALECTS["duckdb"].quote_text
 
 
@@ -56,13 +59,21 @@ class DuckDb(Engine):
 
     def query(self, sql: str) -> list[Any]:
         """On a thread of its own, since DuckDB can be deaf to Ctrl-C for the length of a query."""
+        with self.in_background(partial(super().query, sql)) as running:
+            pass
+        return running.result()
+
+    @contextmanager
+    def in_background(self, work: Callable[[], _Result]) -> Iterator[Future[_Result]]:
+        """Leaving waits for the work, or on an exception interrupts its queries."""
         with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(super().query, sql)
+            running = pool.submit(work)
             try:
+                yield running
                 # Polars' signal handler resumes an endless wait before Python can see the signal.
                 while not running.done():
                     wait([running], timeout=0.1)
-                return running.result()
+                running.result()
             finally:
                 while not running.done():
                     self._connection.interrupt()
