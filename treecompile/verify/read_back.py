@@ -25,7 +25,8 @@ class LoadedModel(NamedTuple):
 
     def replies(self, sample: Sample) -> list[Reply]:
         try:
-            scored = Scored.of_frame(self.model, sample.batch)
+            is_same = self.model is sample.model
+            scored = sample.scored if is_same else Scored.of_frame(self.model, sample.batch)
         except TreecompileError as error:
             raise DoesNotRun(str(error)) from None
         if self.model.rule_names != sample.model.rule_names:
