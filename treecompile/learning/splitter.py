@@ -25,7 +25,6 @@ from treecompile.learning.objectives import Objective, n_log_n
 from treecompile.learning.splits import Routes, Splits
 
 _ORDERINGS = 3
-_Measure = Callable[[Mass], Floats]
 
 
 @dataclass(frozen=True)
@@ -62,10 +61,8 @@ class Splitter:
             worth = np.where(
                 eligible, net / np.maximum(candidates.split_information, 1e-12), net - mean
             )
-        shape, cell = (
-            (candidates.node.max() + 1, len(self.bins)),
-            (candidates.node, candidates.column),
-        )
+        shape = candidates.node.max() + 1, len(self.bins)
+        cell = candidates.node, candidates.column
         costs, indexes = np.full(shape, np.inf), np.full(shape, -1)
         costs[cell], indexes[cell] = -worth.round(9), np.arange(len(worth))
         if most == 1:
@@ -206,39 +203,29 @@ class Splitter:
         found = np.flatnonzero(divides)
         branch = np.arange(len(counts.keys)) - starts.repeat(lengths)
         extra = _routes(counts, found, branch)
-
-        def fall(measure: _Measure) -> Floats:
-            after = np.add.reduceat(measure(extra["routes"].mass), starts_of(lengths[found]))
-            return np.maximum(measure(totals.take(found, axis=1)) - after, 0)
-
-        return self._splits(counts, found, fall, lengths[found], **extra)
+        parts = extra["routes"].mass
+        return self._splits(counts, found, totals, parts, lengths[found], **extra)
 
     def _two_way(
         self, counts: Counts, found: Ints, totals: Mass, left: Mass, **known: Any
     ) -> Splits:
-        whole = totals.take(found, axis=1)
-        all_three = np.concatenate([whole, left, whole - left], axis=1)
-
-        def fall(measure: _Measure) -> Floats:
-            before, first, second = measure(all_three).reshape(3, -1)
-            return np.maximum(before - (first + second), 0)
-
+        parts = left.repeat(2, axis=1)
+        parts[:, 1::2] = totals.take(found, axis=1) - left
         if self.multiway:
             del known["penalty"]
-        return self._splits(counts, found, fall, np.full(len(found), 2), left=left, **known)
+        branches = np.full(len(found), 2)
+        return self._splits(counts, found, totals, parts, branches, left=left, **known)
 
     def _splits(
-        self,
-        counts: Counts,
-        found: Ints,
-        fall: Callable[[_Measure], Floats],
-        branches: Ints,
-        **known: Any,
+        self, counts: Counts, found: Ints, totals: Mass, parts: Mass, branches: Ints, **known: Any
     ) -> Splits:
-        """`fall` gives what each split takes off a measure. `known` has the fields that apply."""
-        objective = self.objective
-        zeros = np.zeros(len(found), dtype=np.intp)
-        no_mass = np.zeros((len(counts.mass), len(found)), dtype=counts.mass.dtype)
+        """`parts` is the mass of every branch, and `known` the fields that apply."""
+        objective, whole, first = self.objective, totals.take(found, axis=1), starts_of(branches)
+
+        def fall(measure: Callable[[Mass], Floats]) -> Floats:
+            return np.maximum(measure(whole) - np.add.reduceat(measure(parts), first), 0)
+
+        zeros, no_mass = np.zeros(len(found), dtype=np.intp), np.zeros_like(whole)
         blank: dict[str, Any] = {
             **dict.fromkeys(("route_count", "lower_code", "upper_code", "missing_branch"), zeros),
             **dict.fromkeys(

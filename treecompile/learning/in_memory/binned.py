@@ -31,8 +31,12 @@ class Group(NamedTuple):
     """Of two columns with few codes: one key for both, which counts them in a single pass."""
 
     @property
+    def sizes(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
     def most_keys(self) -> int:
-        both = 0 if self.joint is None else np.diff(self.offsets).prod()
+        both = 0 if self.joint is None else self.sizes.prod()
         return int(max(both, self.offsets[-1]))
 
 

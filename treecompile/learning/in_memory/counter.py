@@ -184,7 +184,7 @@ class MemoryCounter:
 
 def _histogram(group: Group, selection: _Selection, slots: Ints, shape: tuple[int, ...]) -> Mass:
     """By line, node and key."""
-    sizes = group.offsets[1:] - group.offsets[:-1]
+    sizes = group.sizes
     if group.joint is None or 2 * shape[0] * shape[1] * sizes.prod() > len(slots):
         return _counted(group.keys, int(group.offsets[-1]), selection, slots, shape)
     both = _counted(group.joint, int(sizes.prod()), selection, slots, shape).reshape(*shape, *sizes)

@@ -30,10 +30,8 @@ class Routing:
         spare = int(table.sizes[0])
         if clipped := high.sum() > _FEW_POSITIONS + len(rows) // 4:
             is_axis, spare = splits.route_count == 0, 1
-            low[is_axis], high[is_axis] = (
-                (splits.lower_code - splits.coarse)[is_axis],
-                above[is_axis],
-            )
+            low = np.where(is_axis, splits.lower_code - splits.coarse, low)
+            high = np.where(is_axis, above, high)
         offsets = starts_of(high - low + 2) + spare
         children = self._tables(offsets, low, above, high)
 
