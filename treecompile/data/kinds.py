@@ -70,6 +70,8 @@ class Typing:
             return text
         if all(cell.lower() in ("true", "false") for cell in present):
             return Column(raw.name, Kind.BOOLEAN)
+        if not present.str.contains(r"\d").any():
+            return text
         if has_codes(present):
             return self._codes(raw) if matching(present, r"\d+").all() else text
         if self._all_are(raw, Kind.DATE, matching(raw.trimmed, ANY_DATE)):
