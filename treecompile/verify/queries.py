@@ -37,11 +37,9 @@ class TypedQuery(NamedTuple):
 
     def replies(self, sample: Sample) -> list[Reply]:
         try:
-            # One at a time, since a large CASE takes an engine hundreds of megabytes.
-            found = [self.engine.evaluate(sample.typed_frame, [each]) for each in self.expressions]
+            rows = self.engine.evaluate(sample.typed_frame, self.expressions)
         except EngineError as error:
             raise DoesNotRun(str(error)) from None
-        rows = zip(*([value for [value] in column] for column in found), strict=True)
         return [Given(row[0], row[1:]) for row in rows]
 
 

@@ -51,14 +51,17 @@ class Verification:
 
     def run(self, sample: Sample, on_engines: bool = True) -> None:
         with ExitStack() as waiting:
-            # DuckDB goes first, and works beside the rest.
-            for check in sorted(self.checks, key=lambda check: _duckdb_of(check) is None):
-                if isinstance(check.output, TypedQuery) and not on_engines:
+            in_turn = []
+            for check in self.checks:
+                engine = check.output.engine if isinstance(check.output, TypedQuery) else None
+                if engine and not on_engines:
                     continue
-                if engine := _duckdb_of(check):
+                if isinstance(engine, DuckDb):  # it works beside the rest
                     waiting.enter_context(engine.in_background(partial(check.run, sample)))
                 else:
-                    check.run(sample)
+                    in_turn.append(check)
+            for check in in_turn:
+                check.run(sample)
 
     def run_probes(self) -> None:
         typed, written = probe_samples(self.model)
@@ -81,11 +84,6 @@ class Verification:
         sampled = [] if probes_every_test(self.model) else [_SAMPLED]
         paragraphs = (wording.table(rows, "<>><").rstrip(), *sampled, *self.not_run, *ending)
         return "\n\n".join(paragraphs) + "\n"
-
-
-def _duckdb_of(check: Check) -> DuckDb | None:
-    engine = check.output.engine if isinstance(check.output, TypedQuery) else None
-    return engine if isinstance(engine, DuckDb) else None
 
 
 def verified(model: Model | Lowered, texts: Mapping[str, str], rows: Batch | None) -> Verification:

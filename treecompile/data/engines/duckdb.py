@@ -90,8 +90,13 @@ class DuckDb(Engine):
             yield from batches
 
     def evaluate(self, frame: pl.DataFrame, expressions: Sequence[str]) -> list[Sequence[Any]]:
-        self._connection.register("probes", _Stream(frame))
-        return self.query(selection(expressions, "probes", frame))
+        """One at a time, since a large CASE takes DuckDB hundreds of megabytes."""
+        columns = []
+        for expression in expressions:
+            self._connection.register("probes", _Stream(frame))
+            found = self.query(selection([expression], "probes", frame))
+            columns.append([value for [value] in found])
+        return list(zip(*columns, strict=True))
 
     def stage(self, select: str) -> str:
         name = f"treecompile_work.stage_{next(self._stages)}"
